@@ -10,6 +10,7 @@ from sphinx.config import Config
 from sphinx.environment import BuildEnvironment
 
 from gdlab.book.companions import link_companions
+from gdlab.book.exercise_index import list_exercises
 from gdlab.book.exercises import add_exercises
 from gdlab.book.live_figure import LiveFigureDirective
 from gdlab.book.printing import prepare_for_print
@@ -33,6 +34,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("config-inited", link_repository)
     app.connect("env-get-outdated", _every_page)
     app.connect("source-read", add_exercises)
+    app.connect("source-read", list_exercises)
     app.connect("source-read", link_companions)
     app.connect("source-read", prepare_for_print)
     app.connect("source-read", skip_other_chapters)

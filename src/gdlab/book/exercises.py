@@ -1,24 +1,19 @@
-"""Appending the bank's exercises to the chapters, and listing them in an index."""
+"""Appending the bank's exercises to the chapters."""
 
 import json
-from pathlib import Path
 
 from sphinx.application import Sphinx
 
 from gdlab.exercises.catalogue import by_chapter
 from gdlab.exercises.key import draw_given, given_code
-from gdlab.exercises.source import LEVELS, Exercise
+from gdlab.exercises.source import Exercise
 from gdlab.exercises.workbook import text_cell
-
-INDEX = "chapters/exercises"
 
 
 def add_exercises(app: Sphinx, docname: str, source: list[str]) -> None:
     """Extend a page's source as it is read."""
     name = docname.removeprefix("chapters/")
-    if docname == INDEX:
-        source[0] += _index(app)
-    elif exercises := by_chapter().get(name):
+    if exercises := by_chapter().get(name):
         notebook = json.loads(source[0])
         parts = ["## Exercises", _workbook_note(name), *map(_directives, exercises)]
         notebook["cells"].append(text_cell("exercises", "\n\n".join(parts)))
@@ -59,22 +54,3 @@ def _directives(exercise: Exercise) -> str:
             "::::::",
         ]
     )
-
-
-def _index(app: Sphinx) -> str:
-    lines = []
-    for chapter, exercises in by_chapter().items():
-        number = exercises[0].chapter_number
-        notebook = Path(app.srcdir, "chapters", f"{chapter}.ipynb").read_text("utf-8")
-        title = json.loads(notebook)["cells"][0]["source"][0].strip("# \n")
-        lines += [f"\n## {number}. {title}\n"]
-        lines += [
-            "| exercise | kind | level | minutes | checked |",
-            "|---|---|---|---|---|",
-        ]
-        lines += [
-            f"| {{ref}}`{number}.{place} {e.title} <exercise-{e.id}>` | {e.kind} "
-            f"| {LEVELS[e.level]} | {e.minutes} | {'yes' if e.answer else 'no'} |"
-            for place, e in enumerate(exercises, start=1)
-        ]
-    return "\n".join(lines) + "\n"

@@ -1,0 +1,40 @@
+"""The page that lists every exercise, chapter by chapter."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from sphinx.application import Sphinx
+
+from gdlab.exercises.catalogue import by_chapter
+from gdlab.exercises.source import LEVELS, Exercise
+
+INDEX = "chapters/exercises"
+
+
+def list_exercises(app: Sphinx, docname: str, source: list[str]) -> None:
+    """Extend the index's source as it is read."""
+    if docname == INDEX:
+        for chapter, exercises in by_chapter().items():
+            source[0] += _section(Path(app.srcdir), chapter, exercises)
+
+
+def _section(root: Path, chapter: str, exercises: Sequence[Exercise]) -> str:
+    number = exercises[0].chapter_number
+    notebook = (root / "chapters" / f"{chapter}.ipynb").read_text("utf-8")
+    title = json.loads(notebook)["cells"][0]["source"][0].strip("# \n")
+    workbook = f"../workbooks/{chapter}.ipynb"
+    lines = [
+        f"\n## {number}. {title}\n",
+        f"{{download}}`Workbook for chapter {number} <{workbook}>`\n",
+        ":::{table}\n:class: exercise-index\n",
+        "| exercise | kind | level | minutes | checked |",
+        "|---|---|---|---|---|",
+        *(
+            f"| {{ref}}`{number}.{place} {e.title} <exercise-{e.id}>` | {e.kind} "
+            f"| {LEVELS[e.level]} | {e.minutes} | {'yes' if e.answer else 'no'} |"
+            for place, e in enumerate(exercises, start=1)
+        ),
+        ":::\n",
+    ]
+    return "\n".join(lines)
