@@ -6,12 +6,26 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.patheffects import withStroke
+from matplotlib.text import Annotation
 from matplotlib.typing import ColorType
 from numpy.typing import ArrayLike
 
 from gdlab.plots.style import INK
 
 _LINE_HEIGHT = 13  # points
+
+
+class _Label(Annotation):
+    """A label that may overhang its axes, but vanishes if its point is far outside.
+
+    A notebook enlarges a picture to take in every label, even a diverged run's.
+    """
+
+    def get_visible(self) -> bool:
+        axes: Any = self.axes
+        axes.get_xlim()  # settles automatic limits
+        place = (axes.transData - axes.transAxes).transform(self.xy)
+        return super().get_visible() and bool((abs(place - 0.5) < 0.8).all())
 
 
 def label(
@@ -27,7 +41,7 @@ def label(
     The offset is in typographic points. Pale colours are darkened to stay legible.
     """
     rgb = np.array(to_rgb(color))
-    ax.annotate(
+    words = _Label(
         text,
         _pair(xy),
         xytext=offset,
@@ -38,8 +52,10 @@ def label(
         fontsize=9.5,
         path_effects=[withStroke(linewidth=3, foreground="white")],
         annotation_clip=False,
+        clip_on=False,
         zorder=10,
     )
+    ax.add_artist(words)
     return ax
 
 
