@@ -16,9 +16,7 @@ launch_buttons:
   notebook_interface: jupyterlab
 
 execute:
-  execute_notebooks: inline # {eval} needs a live kernel
-  timeout: 180
-  raise_on_error: true
+  execute_notebooks: "off" # gdlab.book runs each chapter, once for every format
   stderr_output: error
 
 parse:

@@ -41,7 +41,7 @@ def built_page(book, name="small", **variables):
                 "import gdlab; gdlab.claim(False, 'untrue')",
                 metadata={"tags": ["remove-input"]},
             ),
-            "ExecutionError",
+            "small.ipynb, cell 2",
         ),
     ],
     ids=["broken reference", "warning", "false claim in a hidden last cell"],

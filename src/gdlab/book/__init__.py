@@ -1,6 +1,5 @@
 """The Sphinx extension that builds the book: strict, always fresh, and offline."""
 
-import os
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -15,20 +14,20 @@ from gdlab.book.exercises import add_exercises
 from gdlab.book.live_figure import LiveFigureDirective
 from gdlab.book.printing import prepare_for_print
 from gdlab.book.repository import link_repository, use_default_branch
+from gdlab.book.running import Runner
 from gdlab.book.slide_marks import mark_code, mark_text, skip_other_chapters
 from gdlab.book.source_pages import (
     link_chapters_to_source,
     source_of,
     write_source_pages,
 )
-from gdlab.claims import STRICT_VARIABLE
 
 _STATIC = Path(__file__).parent / "static"
 MATHJAX = "tex-svg-full.js"
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
-    os.environ[STRICT_VARIABLE] = "1"  # the chapters' kernels inherit it
+    Runner(app)
     app.setup_extension("sphinx.ext.linkcode")
     app.connect("config-inited", _add_static_files)
     app.connect("config-inited", link_repository)
@@ -48,7 +47,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.add_css_file("downhill.css")
     app.add_js_file("downhill.js")
     app.add_css_file("live.css")
-    return {"parallel_read_safe": True}
+    return {"parallel_read_safe": False}  # a forked reader would lack the runs
 
 
 def _add_static_files(app: Sphinx, config: Config) -> None:
