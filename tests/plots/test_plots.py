@@ -55,3 +55,10 @@ def test_labels_of_lines_that_meet_are_moved_apart():
     ax.plot([0, 1], [2, 1], label="second")
     first, second = (text.get_window_extent() for text in plots.label_lines(ax).texts)
     assert not first.overlaps(second)
+
+
+def test_every_item_gets_a_colour():
+    items, colors = zip(*plots.colored(range(8), plots.SERIES[2]), strict=True)
+    assert items == tuple(range(8))
+    assert colors[0] == plots.SERIES[2]
+    assert set(colors[:6]) == set(plots.SERIES)

@@ -10,7 +10,16 @@ from gdlab.plots.classes import calibration, class_scatter, confusion, decision_
 from gdlab.plots.curves import cost_curve, training_curve
 from gdlab.plots.data import fit, matrix
 from gdlab.plots.landscape import contour_path, contours, error_surface
-from gdlab.plots.style import DATA, ERROR, INK, MODEL, SERIES, literal, use_style
+from gdlab.plots.style import (
+    DATA,
+    ERROR,
+    INK,
+    MODEL,
+    SERIES,
+    colored,
+    literal,
+    use_style,
+)
 
 __all__ = [
     "DATA",
@@ -21,6 +30,7 @@ __all__ = [
     "arrow",
     "calibration",
     "class_scatter",
+    "colored",
     "confusion",
     "contour_path",
     "contours",

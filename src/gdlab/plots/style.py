@@ -1,10 +1,16 @@
 """One look for every figure. The hues are Okabe and Ito's colour-blind-safe set."""
 
+from collections.abc import Iterable
+from itertools import cycle
+from typing import TypeVar
+
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.rcsetup import cycler
 
 from gdlab.datasets.real import LABELS
+
+Item = TypeVar("Item")
 
 DATA = "#8a8f98"
 """Grey: observations, and anything that is background."""
@@ -38,6 +44,12 @@ def use_style() -> None:
             "ytick.labelsize": 9,
         }
     )
+
+
+def colored(items: Iterable[Item], *first: str) -> list[tuple[Item, str]]:
+    """Pair any number of items with colours: ``first``, then the unused ``SERIES``."""
+    colors = [*first, *(color for color in SERIES if color not in first)]
+    return list(zip(items, cycle(colors)))
 
 
 def given_or_new(ax: Axes | None) -> Axes:
