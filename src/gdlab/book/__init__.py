@@ -15,7 +15,7 @@ from gdlab.book.live_figure import LiveFigureDirective
 from gdlab.book.printing import prepare_for_print
 from gdlab.book.repository import link_repository, use_default_branch
 from gdlab.book.running import Runner
-from gdlab.book.slide_marks import mark_code, mark_text, skip_other_chapters
+from gdlab.book.slide_marks import mark_code, mark_text
 from gdlab.book.source_pages import (
     link_chapters_to_source,
     source_of,
@@ -36,7 +36,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("source-read", list_exercises)
     app.connect("source-read", link_companions)
     app.connect("source-read", prepare_for_print)
-    app.connect("source-read", skip_other_chapters)
+    app.connect("source-read")
     app.connect("source-read", mark_text)
     app.connect("doctree-read", mark_code)
     # Early, or Sphinx would offer each linked module as a download.

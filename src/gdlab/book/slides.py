@@ -4,85 +4,103 @@ Usage: python -m gdlab.book.slides chapters/01-linear-models.ipynb ..., from the
 book's folder.
 """
 
-import os
-import re
+import json
 import shutil
 import subprocess
 import sys
-import tempfile
-from collections.abc import Iterator
-from itertools import pairwise
-from math import ceil
+from collections.abc import Iterator, Mapping
+from html import escape
+from itertools import takewhile
 from pathlib import Path
 from string import Template
 
+from bs4 import BeautifulSoup, Comment, Tag
+
 from gdlab.book import MATHJAX
-from gdlab.book.slide_marks import END, LAST_SENTENCE, ONLY_VARIABLE, START
+from gdlab.book.slide_breaks import in_parts, sentences
+from gdlab.book.slide_marks import END, START
 
 _DECK = Path(__file__).parent / "deck"
-_POINTS_A_SLIDE = 3
-_HEADING = re.compile(r"<h([1-3])>(?:<span class=.section-number.>.*?</span>)?(.*?)</h")
-_IMAGE = re.compile(r'src="\.\./_images/([^"]+)"')
-_UNWANTED = re.compile(
-    r'<a class="headerlink".*?</a>'
-    r'|<details class="[^"]*above-input.*?</details>'  # folded drawing code
-    r"|</?(?:a|section)\b[^>]*>",  # a deck stands alone, so links become plain text
-    re.DOTALL,
-)
-_FULL_STOP = r"[.?](?:</em>|\))? (?=[A-Z<])"
-_EARLIER_SENTENCES = re.compile(
-    rf"{LAST_SENTENCE}\s*<p>(?:(?!</p>).)*{_FULL_STOP}", re.DOTALL
+# A figure has the slide to itself, even where the book shows its code.
+_UNWANTED = (
+    ".headerlink, .section-number, details.above-input, "
+    ".cell:has(figure) .cell_input, .cell_output:has(figure) > :not(figure)"
 )
 
 
 def write_deck(site: Path, chapter: str, folder: Path) -> Path:
     """Write one chapter's deck, and all that it loads, from a built site."""
     page = (site / "chapters" / f"{chapter}.html").read_text(encoding="utf-8")
-    article = page.partition('<article class="bd-article">')[2]
-    article = _UNWANTED.sub("", article.partition("</article>")[0])
-    slides = "\n".join(_slides(article))
+    (article,) = BeautifulSoup(page, "html.parser").select("article.bd-article")
+    for unwanted in article.select(_UNWANTED):
+        unwanted.extract()
+    for wrapper in article.select("a, section"):  # a deck has no book to link to
+        wrapper.unwrap()
 
     assets = folder / "assets"
     shutil.rmtree(assets / chapter, ignore_errors=True)
     (assets / chapter).mkdir(parents=True)
-    for name in _IMAGE.findall(slides):
-        shutil.copy(site / "_images" / name, assets / chapter)
     for name in (MATHJAX, "pygments.css", "logo.svg"):
         shutil.copy(site / "_static" / name, assets)
     for name in ("deck.css", "deck.js"):
         shutil.copy(_DECK / name, assets)
 
+    title = article.select("h1")[0].decode_contents()
+    slides = BeautifulSoup("\n".join(slides_of(article)), "html.parser")
+    for image in slides.select("img[src^='../_images/']"):
+        name = Path(str(image["src"])).name
+        shutil.copy(site / "_images" / name, assets / chapter)
+        image["src"] = f"assets/{chapter}/{name}"
     html = Template((_DECK / "deck.html").read_text(encoding="utf-8")).substitute(
-        title=_HEADING.findall(article)[0][1],
+        title=title,
         number=chapter.partition("-")[0].lstrip("0"),
         mathjax=MATHJAX,
-        slides=_IMAGE.sub(rf'src="assets/{chapter}/\1"', slides),
+        slides=slides,
     )
     deck = folder / f"{chapter}.html"
     deck.write_text(html, encoding="utf-8")
     return deck
 
 
-def _slides(article: str) -> Iterator[str]:
-    for cell in re.finditer(f"{START}(.*?){END}", article, re.DOTALL):
-        section = subsection = ""
-        for level, text in _HEADING.findall(article, 0, cell.start()):
-            section, subsection = (section, text) if level == "3" else (text, "")
-        heading = f"{subsection} <small>{section}</small>" if subsection else section
-        for body in _in_parts(_EARLIER_SENTENCES.sub("<p>", cell[1]).strip()):
-            yield f'<section><h2>{heading}</h2><div class="body">{body}</div></section>'
+def slides_of(article: Tag) -> Iterator[str]:
+    """Yield the slides of the marked cells, given an article with no sections."""
+    for mark in [part for part in article.descendants if isinstance(part, Comment)]:
+        if not mark.startswith(START):
+            continue
+        options = json.loads(mark.removeprefix(START))
+        inside = takewhile(lambda part: part != END, mark.next_siblings)
+        blocks = [part for part in inside if isinstance(part, Tag)]
+        if options["last_sentence"]:
+            blocks[0] = sentences(blocks[0])[-1]
+        heading, key = _heading(mark), _key(options["symbols"])
+        for part in in_parts(blocks):
+            body = f'<div class="body">{"".join(map(str, part))}</div>'
+            yield f'<section tabindex="-1"><h2>{heading}</h2>{body}{key}</section>'
 
 
-def _in_parts(body: str) -> list[str]:
-    """Break up prose: a lone paragraph by sentences, and a plain list among slides."""
-    if re.fullmatch(r"<p>(?:(?!<p>).)*</p>", body, re.DOTALL):
-        return [re.sub(_FULL_STOP, r'\g<0><span class="pause"></span>', body)]
-    if not re.fullmatch(r"<ul(?:(?!<[uo]l).)*</ul>", body, re.DOTALL):
-        return [body]
-    points = re.findall(r"<li>.*?</li>", body, re.DOTALL)
-    parts = ceil(len(points) / _POINTS_A_SLIDE)
-    edges = [ceil(len(points) * part / parts) for part in range(parts + 1)]
-    return [f"<ul>{''.join(points[a:b])}</ul>" for a, b in pairwise(edges)]
+def _heading(mark: Comment) -> str:
+    nearest = mark.find_previous(["h1", "h2", "h3"])
+    section = mark.find_previous(["h1", "h2"])
+    assert nearest and section
+    within = (
+        "" if nearest is section else f" <small>{section.decode_contents()}</small>"
+    )
+    return f"<span>{nearest.decode_contents()}</span>{within}"
+
+
+def _key(symbols: Mapping[str, str]) -> str:
+    entries = "".join(
+        f"<div><dt>{_with_maths(f'${tex}$')}</dt> <dd>{_with_maths(words)}</dd></div>"
+        for tex, words in symbols.items()
+    )
+    return entries and f'<dl class="key">{entries}</dl>'
+
+
+def _with_maths(text: str) -> str:
+    return "".join(
+        rf'<span class="math">\({part}\)</span>' if index % 2 else part
+        for index, part in enumerate(escape(text).split("$"))
+    )
 
 
 def main(notebooks: list[str]) -> int | str:
@@ -95,22 +113,11 @@ def main(notebooks: list[str]) -> int | str:
     book = (
         shutil.which("jupyter-book", path=Path(sys.executable).parent) or "jupyter-book"
     )
-    print(f"Running {len(chapters)} of the chapters for their slides...", flush=True)
-    only = {ONLY_VARIABLE: " ".join(f"chapters/{name}" for name in chapters)}
-    with tempfile.TemporaryDirectory() as output:
-        build = subprocess.run(
-            [book, "build", ".", "--quiet", "--path-output", output],
-            env=os.environ | only,
-            stdout=subprocess.PIPE,  # it would end by pointing to the temporary site
-            text=True,
-        )
-        if build.returncode:
-            return (
-                f"{build.stdout}\nThe slides were not built: a chapter failed to run."
-            )
-        site = Path(output, "_build", "html")
-        for chapter in chapters:
-            print("Wrote", write_deck(site, chapter, Path("_build", "slides")))
+    if subprocess.run([book, "build", ".", "--quiet"]).returncode:
+        return "The slides were not built: the site, which they come from, failed."
+    site, folder = Path("_build", "html"), Path("_build", "slides")
+    for chapter in chapters:
+        print("Wrote", write_deck(site, chapter, folder))
     return 0
 
 

@@ -10,6 +10,8 @@ function show(index) {
   current = Math.max(0, Math.min(slides.length - 1, index));
   slides.forEach((slide, i) => slide.classList.toggle("current", i === current));
   document.getElementById("number").textContent = `${current + 1} / ${slides.length}`;
+  // Takes the keys back from a slider, and lets Tab start from this slide.
+  if (!document.activeElement.matches("button")) slides[current].focus({ preventScroll: true });
   history.replaceState(null, "", `#${current + 1}`);
 }
 
@@ -56,11 +58,15 @@ addEventListener("keydown", (event) => {
   if (event.key.toLowerCase() === "f") document.documentElement.requestFullscreen?.();
 });
 
-// A slider that has been used keeps the keys until the pointer leaves its figure.
+// A clicker sends PageDown and PageUp, which a live figure passes on.
+addEventListener("message", ({ data }) => {
+  const by = { PageDown: 1, PageUp: -1 }[data?.liveFigureKey];
+  if (by) show(current + by);
+});
+
+// A slider that has been used keeps the arrow keys until the pointer leaves its figure.
 addEventListener("mousemove", () => {
-  if (!document.activeElement.matches("iframe")) return;
-  document.activeElement.blur();
-  window.focus();
+  if (document.activeElement.matches("iframe")) slides[current].focus({ preventScroll: true });
 });
 
 let touched = null;
