@@ -1,14 +1,18 @@
 # Each target creates the environment that it needs, in .venv.
 PYTHON ?= python3
 CHAPTERS ?= $(wildcard chapters/*.ipynb)
+PORT ?= 8000
 BIN := .venv/bin
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: book pdf slides test lint lab bench refresh workbooks pins clean
+.PHONY: book serve pdf slides test lint lab bench refresh workbooks pins clean
 
 book: .venv/.book
 	rm -rf _build/html _build/.doctrees _build/jupyter_execute
 	$(BIN)/jupyter-book build . --warningiserror --nitpick --keep-going
+
+serve: book
+	$(BIN)/python -m gdlab.book.serve _build/html --port $(PORT)
 
 pdf: .venv/.book
 	$(BIN)/python -m gdlab.book.pdf

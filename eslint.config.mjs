@@ -5,7 +5,7 @@ export default [
   js.configs.recommended,
   {
     // The live figures' player, the slides, and any script that the site adds to its pages.
-    files: ["src/gdlab/live/static/*.js", "src/gdlab/book/{static,deck}/*.js"],
+    files: ["src/gdlab/live/static/*.js", "src/gdlab/book/{static,deck,python}/*.js"],
     languageOptions: { sourceType: "script", globals: globals.browser },
     rules: {
       eqeqeq: "error",
@@ -17,5 +17,10 @@ export default [
         { property: "innerHTML", message: "Use textContent, so that text stays text." },
       ],
     },
+  },
+  {
+    files: ["src/gdlab/book/python/*.js"],
+    ignores: ["**/loader.js"],
+    languageOptions: { sourceType: "module" },
   },
 ];

@@ -29,6 +29,7 @@ MATHJAX = "tex-svg-full.js"
 def setup(app: Sphinx) -> dict[str, Any]:
     Runner(app)
     app.setup_extension("sphinx.ext.linkcode")
+    app.setup_extension("gdlab.book.browser_pages")
     app.connect("config-inited", _add_static_files)
     app.connect("config-inited", link_repository)
     app.connect("env-get-outdated", _every_page)

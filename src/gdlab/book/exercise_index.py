@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Sequence
+from html import escape
 from pathlib import Path
 
 from sphinx.application import Sphinx
 
-from gdlab.exercises.catalogue import by_chapter
+from gdlab.browser.exercises import edition
+from gdlab.exercises.catalogue import bank, by_chapter
 from gdlab.exercises.source import LEVELS, Exercise
 
 INDEX = "chapters/exercises"
@@ -15,8 +17,16 @@ INDEX = "chapters/exercises"
 def list_exercises(app: Sphinx, docname: str, source: list[str]) -> None:
     """Extend the index's source as it is read."""
     if docname == INDEX:
+        source[0] += _progress()
         for chapter, exercises in by_chapter().items():
             source[0] += _section(Path(app.srcdir), chapter, exercises)
+
+
+def _progress() -> str:
+    """Return the place where a script shows what the reader has passed."""
+    editions = {e.id: edition(e) for e in bank().values() if e.answer}
+    panel = f'<div data-editions="{escape(json.dumps(editions))}"></div>'
+    return f"\n```{{needs-python}} progress\n```\n\n```{{raw}} html\n{panel}\n```\n"
 
 
 def _section(root: Path, chapter: str, exercises: Sequence[Exercise]) -> str:

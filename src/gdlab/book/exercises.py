@@ -1,12 +1,14 @@
 """Appending the bank's exercises to the chapters."""
 
 import json
+from html import escape
 
 from sphinx.application import Sphinx
 
+from gdlab.browser.exercises import edition
 from gdlab.exercises.catalogue import by_chapter
 from gdlab.exercises.key import draw_given, given_code
-from gdlab.exercises.source import Exercise
+from gdlab.exercises.source import Exercise, code
 from gdlab.exercises.workbook import text_cell
 
 
@@ -15,7 +17,12 @@ def add_exercises(app: Sphinx, docname: str, source: list[str]) -> None:
     name = docname.removeprefix("chapters/")
     if exercises := by_chapter().get(name):
         notebook = json.loads(source[0])
-        parts = ["## Exercises", _workbook_note(name), *map(_directives, exercises)]
+        parts = [
+            "## Exercises",
+            _workbook_note(name),
+            "```{needs-python} exercises\n```",
+        ]
+        parts += [_directives(e, place) for place, e in enumerate(exercises, start=1)]
         notebook["cells"].append(text_cell("exercises", "\n\n".join(parts)))
         source[0] = json.dumps(notebook)
 
@@ -29,8 +36,24 @@ def _workbook_note(chapter: str) -> str:
     )
 
 
-def _directives(exercise: Exercise) -> str:
+def _workspace(exercise: Exercise, place: int) -> str:
+    """Return the code that is handed out, in the element that becomes its editor."""
     given = given_code(draw_given(exercise))
+    shown = (f"```python\n{given}\n```\n\n" if given else "") + exercise.starter
+    if not exercise.answer:
+        return shown
+    data = {
+        "exercise": exercise.id,
+        "number": f"{exercise.chapter_number}.{place}",
+        "edition": edition(exercise),
+        "starter": f"{given}\n\n{code(exercise.starter)}\n".lstrip(),
+    }
+    attributes = " ".join(f'data-{k}="{escape(v)}"' for k, v in data.items())
+    opening = f"<div {attributes}>".replace("\n", "&#10;")
+    return f"```{{raw}} html\n{opening}\n```\n\n{shown}\n\n```{{raw}} html\n</div>\n```"
+
+
+def _directives(exercise: Exercise, place: int) -> str:
     checked = (
         f"; checked as `{exercise.id}`" if exercise.answer else f"; id `{exercise.id}`"
     )
@@ -43,8 +66,7 @@ def _directives(exercise: Exercise) -> str:
             f"::::::{{exercise}} {exercise.title}\n:label: {label}",
             f"*{exercise.summary.capitalize()}*{checked}.",
             exercise.statement,
-            f"```python\n{given}\n```" if given else "",
-            exercise.starter,
+            _workspace(exercise, place),
             ":::::{admonition} Hint\n:class: hint dropdown",
             exercise.hint,
             ":::::",

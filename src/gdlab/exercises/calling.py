@@ -1,11 +1,13 @@
 """Calling a learner's function, which may raise, change its input or never return."""
 
 import ctypes
+import signal
+import sys
 import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import redirect_stdout
+from contextlib import contextmanager, redirect_stdout
 from copy import deepcopy
 from dataclasses import dataclass
 from io import StringIO
@@ -37,29 +39,53 @@ class _Discard(StringIO):
 
 
 def attempt(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Outcome:
-    """Call ``function`` on a copy of the arguments, in a thread that can be stopped."""
+    """Call ``function`` on a copy of the arguments, and stop it if it overruns."""
     outcome = Outcome(deepcopy(arguments))
-    stopping = threading.Event()
 
     def work() -> None:
         try:
             with np.errstate(all="ignore"):
                 value = function(*outcome.arguments)
                 outcome.value = list(value) if isinstance(value, Iterator) else value
+        except TimeUpError:
+            outcome.timed_out = True
         except BaseException as error:  # sys.exit() too is only a wrong answer
-            if not stopping.is_set():
+            if not outcome.timed_out:
                 outcome.error = error
 
-    worker = threading.Thread(target=work, daemon=True)
     with warnings.catch_warnings(action="ignore"), redirect_stdout(_Discard()):
-        worker.start()
-        try:
-            worker.join(TIME_LIMIT)
-        finally:  # also if the learner interrupts the kernel
-            outcome.timed_out = worker.is_alive()
-            stopping.set()
-            _stop(worker)
+        if sys.platform == "emscripten":  # a browser, where no thread can start
+            with time_limit(TIME_LIMIT):
+                work()
+        else:
+            _in_thread(work, outcome)
     return outcome
+
+
+@contextmanager
+def time_limit(seconds: float) -> Iterator[None]:
+    """Stop a block that overruns, in a browser, whose worker keeps sending SIGALRM."""
+    deadline = time.monotonic() + seconds
+
+    def look_at_the_clock(*_: object) -> None:
+        if time.monotonic() > deadline:
+            raise TimeUpError
+
+    previous = signal.signal(signal.SIGALRM, look_at_the_clock)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGALRM, previous)
+
+
+def _in_thread(work: Callable[[], None], outcome: Outcome) -> None:
+    worker = threading.Thread(target=work, daemon=True)
+    worker.start()
+    try:
+        worker.join(TIME_LIMIT)
+    finally:  # also if the learner interrupts the kernel
+        outcome.timed_out = worker.is_alive()
+        _stop(worker)
 
 
 def _stop(worker: threading.Thread) -> None:
