@@ -41,7 +41,7 @@ class _NoKeyboard(StringIO):
     def read(self, *_: object) -> NoReturn:
         raise EOFError("input() cannot be used here: write the value in the code")
 
-    readline = __next__ = read  # type: ignore[assignment]
+    readline = __next__ = read
 
 
 def answer(

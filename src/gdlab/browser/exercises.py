@@ -88,6 +88,6 @@ def _given(exercise: Exercise) -> dict[str, Any]:
 
 def _changed_given(exercise: Exercise, names: dict[str, Any]) -> str:
     for name, value in _given(exercise).items():
-        if not np.array_equal(names.get(name), value):
+        if not np.array_equal(names.get(name, value), value):
             return f"Your `{name}` is not the given one, which is what the check uses."
     return ""
