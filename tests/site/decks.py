@@ -42,7 +42,7 @@ def faults(page):
 
 
 def assert_live_figures_respond(page):
-    """Move a slider of each, and then leave its slide by keyboard."""
+    """Tab to a slider of each, move it, and leave by a clicker and by the arrows."""
     slides = page.locator("main > section").all()
     for number, slide in enumerate(slides, start=1):
         if not slide.locator("iframe").count():
@@ -52,6 +52,8 @@ def assert_live_figures_respond(page):
         frame = slide.locator("iframe").element_handle().content_frame()
         frame.wait_for_selector(".plot path", state="attached")
         before = frame.inner_html("#panels")
+        page.keyboard.press("Tab")
+        assert page.evaluate("document.activeElement.matches('.current iframe')")
         slider = frame.locator("input").first
         at_start = slider.input_value() == slider.get_attribute("min")
         slider.press("End" if at_start else "Home")
@@ -59,8 +61,15 @@ def assert_live_figures_respond(page):
             "(before) => document.getElementById('panels').innerHTML !== before",
             arg=before,
         )
+        value = slider.input_value()
+        page.keyboard.press("PageDown")
+        expect(page.locator("#number")).to_have_text(f"{number + 1} / {len(slides)}")
+        page.keyboard.press("PageUp")
+        expect(slide).to_be_visible()
+        assert slider.input_value() == value
+        slider.focus()
         page.mouse.move(400, 360)
         page.mouse.move(640, 10, steps=5)
-        page.wait_for_function("document.activeElement === document.body")
+        page.wait_for_function("document.activeElement.matches('section')")
         page.keyboard.press("ArrowLeft")
         expect(page.locator("#number")).to_have_text(f"{number - 1} / {len(slides)}")

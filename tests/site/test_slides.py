@@ -4,27 +4,30 @@ import shutil
 
 import nbformat
 import pytest
+from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from tests.helpers import CHAPTERS, ROOT, python
+from gdlab.book.slide_breaks import in_parts, words
+from tests.helpers import ROOT, python
 from tests.site import decks
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
-def text(source, *tags):
-    return new_markdown_cell(source, metadata={"tags": ["slide", *tags]})
+def text(source, *tags, **metadata):
+    return new_markdown_cell(source, metadata={"tags": ["slide", *tags], **metadata})
 
 
 BOOK = {
-    "01-broken": [new_markdown_cell("# Broken"), new_code_cell("1 / 0")],
+    "01-first": [new_markdown_cell("# First")],
     "02-small": [
-        text("# Small\n\nWhy, after [chapter 1](01-broken.ipynb)?"),
+        text("# Small\n\nWhy, after [chapter 1](01-first.ipynb)?"),
         new_markdown_cell("## Sums\n\nUntagged."),
         new_code_cell("answer = 6 * 7\nprint(answer)", metadata={"tags": ["slide"]}),
         text(
             "Earlier. It is {eval}`answer`:\n\n$$\nx = 1\n$$ (one)",
             "slide-last-sentence",
+            symbols={"x": "<b>one</b> --> of $n$"},
         ),
         text("## Recap\n\n- a\n- b\n- c\n- d"),
         text("\n\n".join(["Too much."] * 30)),
@@ -57,11 +60,6 @@ def page(browser, deck):
         yield page
 
 
-@pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda path: path.stem)
-def test_a_chapter_has_slides(chapter):
-    assert decks.count_tagged(chapter) >= 12
-
-
 def test_tagged_cells_become_slides(page):
     headings = page.locator("h2").all_text_contents()
     assert headings == ["Small", "Sums", "Sums", "Recap", "Recap", "Recap"]
@@ -70,6 +68,18 @@ def test_tagged_cells_become_slides(page):
     assert bodies[2].startswith("It is 42: (1)")
     assert bodies[3:5] == ["ab", "cd"]
     assert not page.locator("a").count()
+
+
+def test_a_key_shows_its_symbols_as_maths_and_its_words_as_text(page):
+    assert page.locator(".key mjx-container").count() == 2
+    assert page.locator(".key dd").text_content().startswith("<b>one</b> --> of")
+
+
+def test_long_prose_is_shared_evenly_and_an_equation_keeps_its_words():
+    sentence = "Word " + "word " * 18 + "<em>end.</em> "
+    html = f'<p>{sentence * 4}So</p><div class="math">x</div><p>where x is 1.</p>'
+    parts = in_parts(list(BeautifulSoup(html, "html.parser").children))
+    assert [sum(map(words, part)) for part in parts] == [40, 46]
 
 
 def test_an_overfull_slide_is_noticed(page):

@@ -68,7 +68,7 @@ def slides_of(article: Tag) -> Iterator[str]:
         if not mark.startswith(START):
             continue
         options = json.loads(mark.removeprefix(START))
-        inside = takewhile(lambda part: part != END, mark.next_siblings)
+        inside = takewhile(lambda part: str(part) != END, mark.next_siblings)
         blocks = [part for part in inside if isinstance(part, Tag)]
         if options["last_sentence"]:
             blocks[0] = sentences(blocks[0])[-1]
@@ -79,13 +79,10 @@ def slides_of(article: Tag) -> Iterator[str]:
 
 
 def _heading(mark: Comment) -> str:
-    nearest = mark.find_previous(["h1", "h2", "h3"])
-    section = mark.find_previous(["h1", "h2"])
-    assert nearest and section
-    within = (
-        "" if nearest is section else f" <small>{section.decode_contents()}</small>"
-    )
-    return f"<span>{nearest.decode_contents()}</span>{within}"
+    nearest = mark.find_all_previous(["h1", "h2", "h3"], limit=1)[0]
+    section = mark.find_all_previous(["h1", "h2"], limit=1)[0]
+    above = "" if nearest is section else f"<small>{section.decode_contents()}</small>"
+    return f"<span>{nearest.decode_contents()}</span>{above}"
 
 
 def _key(symbols: Mapping[str, str]) -> str:
