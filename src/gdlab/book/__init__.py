@@ -37,7 +37,6 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("source-read", list_exercises)
     app.connect("source-read", link_companions)
     app.connect("source-read", prepare_for_print)
-    app.connect("source-read")
     app.connect("source-read", mark_text)
     app.connect("doctree-read", mark_code)
     # Early, or Sphinx would offer each linked module as a download.
