@@ -5,7 +5,7 @@ only_build_toc_files: true
 exclude_patterns: [".*", "build", "dist", "docs", "node_modules", "src", "tests"]
 
 repository:
-  # The one setting behind every Binder and repository button, such as
+  # The one setting behind every Colab, Binder and repository button, such as
   # https://github.com/OWNER/NAME. The variable GDLAB_REPOSITORY_URL overrides it.
   url: ""
   branch: HEAD
@@ -23,6 +23,9 @@ parse:
   myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
 
 html:
+  # The site's address, which downloaded notebooks link to and install from.
+  # If empty, it is the GitHub Pages address of the repository.
+  baseurl: ""
   extra_footer: "<p>Text and figures under CC BY 4.0; code under the MIT licence.</p>"
 
 latex:

@@ -21,7 +21,8 @@ LAYERS = [
     (
         "cli __main__ teaching book",
         "sphinx docutils bs4 nbclient nbformat jinja2 markupsafe psutil "
-        "jupyter_client jupyter_core IPython",
+        "jupyter_client jupyter_core IPython"
+        " markdown_it myst_parser",
     ),
     (
         "browser exercises live plots datasets claims",

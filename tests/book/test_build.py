@@ -66,11 +66,16 @@ def test_the_address_decides_the_buttons(book):
     plain = built_page(book)
     assert "mybinder" not in plain
     assert "github.com" not in plain
+    assert "colab" not in plain
     linked = built_page(book, GDLAB_REPOSITORY_URL="https://github.com/me/fork.git")
     assert (
         "mybinder.org/v2/gh/me/fork/HEAD?urlpath=lab/tree/chapters/small.ipynb"
         in linked
     )
+    assert "google.com/github/me/fork/blob/built-notebooks/small.ipynb" in linked
+    assert "origin built-notebooks" in (ROOT / ".github/workflows/book.yml").read_text()
+    notebook = (book / "_build/html/notebooks/small.ipynb").read_text(encoding="utf-8")
+    assert "https://me.github.io/fork/notebooks/gdlab-" in notebook
     refused = build_book(book, GDLAB_REPOSITORY_URL="me/fork")
     assert "https://github.com/OWNER/NAME" in refused.stdout
 

@@ -30,6 +30,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     Runner(app)
     app.setup_extension("sphinx.ext.linkcode")
     app.setup_extension("gdlab.book.browser_pages")
+    app.setup_extension("gdlab.book.portable.publishing")
     app.connect("config-inited", _add_static_files)
     app.connect("config-inited", link_repository)
     app.connect("env-get-outdated", _every_page)

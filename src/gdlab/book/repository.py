@@ -2,13 +2,29 @@
 
 import os
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.errors import ConfigError
 
 URL_VARIABLE = "GDLAB_REPOSITORY_URL"
+
+
+class Addresses(NamedTuple):
+    """Where the book is published. Each is empty if unknown."""
+
+    site: str
+    repository: str
+
+
+def addresses(config: Config) -> Addresses:
+    site, repository = config.html_baseurl, config.html_theme_options["repository_url"]
+    if not site and repository.startswith("https://github.com/"):
+        owner, name = repository.split("/")[-2:]
+        host = f"{owner.lower()}.github.io"  # where the workflow publishes
+        site = f"https://{host}/{'' if name.lower() == host else name}"
+    return Addresses(site and site.rstrip("/") + "/", repository)
 
 
 def link_repository(app: Sphinx, config: Config) -> None:
