@@ -21,8 +21,7 @@ LAYERS = [
     (
         "cli __main__ teaching book",
         "sphinx docutils bs4 nbclient nbformat jinja2 markupsafe psutil "
-        "jupyter_client jupyter_core IPython"
-        " markdown_it myst_parser",
+        "jupyter_client jupyter_core IPython markdown_it myst_parser",
     ),
     (
         "browser exercises live plots datasets claims",

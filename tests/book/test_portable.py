@@ -37,7 +37,7 @@ plain = PlainMarkdown(
             "::::{admonition} Why $a<b$?\n:class: dropdown\n"
             ":::{prf:proof}\nSo.\n:::\n::::",
             "<details>\n<summary>Why $a&lt;b$?</summary><!-- -->\n\n"
-            "*Proof.*\n\nSo.\n\n</details>",
+            "> **Proof**\n>\n> So.\n\n</details>",
         ),
         (r"From \$5, 2 \* 3", r"From <span>\$</span>5, 2 \* 3"),
         ("[`f`](x.py)", "[`f`](site/x.py)"),

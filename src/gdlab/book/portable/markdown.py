@@ -127,8 +127,6 @@ class PlainMarkdown:
             raise NotPortable(f"the directive {name}")
         if name == "dropdown" or "dropdown" in options.get("class", "").split():
             return _folded(title, self(body))
-        if name == "prf:proof":
-            return f"*{title}.*\n\n{self(body)}"
         return _quoted(f"**{title}**\n\n{self(body)}")
 
     def _spans(self, node: Node) -> str:

@@ -42,7 +42,7 @@ def portable(app: Sphinx, page: str) -> NotebookNode:
         needs="" if any(book) else f", from the file `{WHEEL}` beside this notebook",
     )
     cells.insert(1, new_markdown_cell(note.replace("\n", " ")))
-    cells.insert(0, new_code_cell(install_cell(book)))
+    cells.insert(0, _fold(new_code_cell(install_cell(book))))
     if cited := references.cited():
         cells.append(new_markdown_cell("\n\n".join(["## References", *cited])))
     for place, cell in enumerate(cells):
