@@ -24,7 +24,7 @@ LAYERS = [
         "jupyter_client jupyter_core IPython markdown_it myst_parser",
     ),
     (
-        "browser exercises live plots datasets claims",
+        "browser exercises live plots datasets claims _colors",
         "matplotlib mpl_toolkits pandas contourpy",
     ),
     ("estimators diagnosis", "sklearn scipy torch"),

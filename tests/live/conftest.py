@@ -12,7 +12,8 @@ def show(browser, tmp_path):
         figure = made(figure) if isinstance(figure, str) else figure
         path = tmp_path / "figure.html"
         head = '<!doctype html><meta charset="utf-8"><body style="margin:0">'
-        path.write_text(head + figure.html(), encoding="utf-8")
+        room = '<div style="height:3000px"></div>'  # so that the page can scroll
+        path.write_text(head + figure.html() + room, encoding="utf-8")
         page = context.new_page()
         page.set_viewport_size({"width": width, "height": 900})
         page.on("pageerror", lambda error: problems.append(str(error)))

@@ -1,6 +1,7 @@
 """Use a live figure in Chromium as a reader would, and read back what it draws."""
 
 import re
+import time
 from functools import cache
 
 import numpy as np
@@ -71,6 +72,16 @@ class Shown:
         assert drawn.shape == wanted.shape
         assert near.any()
         np.testing.assert_allclose(drawn[near], wanted[near], atol=1e-3)
+
+    def swipe(self, *points, rest=0):
+        """Draw a finger through points of the page, after resting for some seconds."""
+        device, now = self.page.context.new_cdp_session(self.page), time.time() - rest
+        for i, point in enumerate([*points, None]):
+            kind = "End" if point is None else "Move" if i else "Start"
+            touches = [dict(zip("xy", point, strict=True))] if point else []
+            event = {"type": f"touch{kind}", "touchPoints": touches}
+            when = now + rest * (i > 0) + 0.02 * i + 0.2 * (point is None)  # no fling
+            device.send("Input.dispatchTouchEvent", event | {"timestamp": when})
 
     def on_screen(self, panel, x, y):
         """Return where a pair of values is in the page."""

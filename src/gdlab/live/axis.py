@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from gdlab._checks import Array
 
+_LONG = 6  # characters; six labels any longer would touch on a phone
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -41,9 +41,11 @@ class Axis:
         """Choose round values to label."""
         if self.log:
             low, high = math.log10(self.low), math.log10(self.high)
-            powers = MaxNLocator(5, integer=True).tick_values(low, high)
+            powers = _round_values(low, high, least=1)
             return {10.0**p: _power(round(p)) for p in powers if abs(p) < 308}
-        values = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(self.low, self.high)
+        values = _round_values(self.low, self.high)
+        if max(map(len, distinct(values))) > _LONG:
+            values = _round_values(self.low, self.high, gaps=3)
         return dict(zip(values, distinct(values), strict=True))
 
 
@@ -66,6 +68,15 @@ def distinct(values: ArrayLike) -> list[str]:
     values = np.where(abs(values) < 1e-9 * gap, 0.0, values)
     digits = math.ceil(math.log10(abs(values).max() / gap)) + 1
     return [number(value, max(3, digits)) for value in values]
+
+
+def _round_values(low: float, high: float, gaps: int = 5, least: float = 0) -> Array:
+    """Span a range in steps of 1, 2 or 5 times a power of ten."""
+    low, high = sorted([low, high])
+    rough = max((high - low) / gaps, least)
+    unit = 10.0 ** math.floor(math.log10(rough))
+    step = unit * next(m for m in (1, 2, 5, 10) if m * unit >= rough * (1 - 1e-9))
+    return step * np.arange(np.floor(low / step), np.ceil(high / step) + 1)
 
 
 def _power(exponent: int) -> str:

@@ -10,16 +10,25 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gdlab._checks import Array, as_numbers, check_count, check_number
+from gdlab._colors import DATA, ERROR, MODEL
 from gdlab.live import survey, terrain
 from gdlab.live.axis import Axis, distinct, number
 from gdlab.live.figure import LiveFigure
-from gdlab.live.scene import Frame, Mark, Panel, Reading, Rule, Slider, slider
+from gdlab.live.scene import (
+    Frame,
+    Mark,
+    Panel,
+    Reading,
+    Rule,
+    Slider,
+    slider,
+    slider_through,
+)
 from gdlab.live.terrain import Bowl
 from gdlab.loop import descend
 from gdlab.minimization import minimize
 from gdlab.objectives.base import Objective
 from gdlab.optimizers.gradient_descent import GradientDescent
-from gdlab.plots.style import DATA, ERROR, MODEL
 from gdlab.run import Run
 
 _MOST_BYTES = 150_000
@@ -57,7 +66,7 @@ def explore(
         ylim: The range of the second.
         rates: The stops of the slider. By default they run from slow to unstable,
             judged by the cost's curvature.
-        learning_rate: The slider begins at the stop nearest to this.
+        learning_rate: Where the slider begins. It is added to the stops.
         steps: The number of updates in a run.
         title: Plain text, shown above the figure.
         labels: The names of the two weights, as plain text.
@@ -79,7 +88,9 @@ def explore(
         if learning_rate is not None:
             check_number(learning_rate, "learning_rate")
             usual = learning_rate
-        alpha = slider("learning rate α", stops, usual, [number(s, 4) for s in stops])
+        else:
+            usual = stops[np.argmin(abs(stops - usual))]
+        alpha = slider_through("learning rate α", stops, usual)
         x, y = (
             Axis(str(n), *ends) for n, ends in zip(labels, land.window, strict=True)
         )

@@ -6,7 +6,7 @@ from functools import cached_property
 from inspect import signature
 from typing import Any
 
-from gdlab.live import page, still
+from gdlab.live import page
 from gdlab.live.packing import pack_scene
 from gdlab.live.scene import Frame, Layer, Panel, Reading, Rule, Slider
 
@@ -27,6 +27,8 @@ class LiveFigure:
 
     def png(self) -> bytes:
         """Return a still picture, with the sliders at their first positions."""
+        from gdlab.live import still  # it needs matplotlib, which a browser lacks
+
         first = {name: s.values[s.first] for name, s in self._sliders.items()}
         settings = [Reading(s.label, s.texts[s.first]) for s in self._sliders.values()]
         return still.draw(self._panels, self._frame(**first), settings)

@@ -118,7 +118,7 @@ def _panel(panel: Panel) -> dict[str, Any]:
             24 if panel.y.label else 4,
             14 if panel.x.label else 4,
             40 if panel.x.label else 4,
-            max(36, 16 + round(6.4 * longest)) if longest else 4,
+            max(36, 16 + round(7 * longest)) if longest else 4,
         ],
     }
 

@@ -8,7 +8,9 @@ from typing import Any
 
 # These match player.css. Its panels stretch to fill whatever the rest leaves.
 _NARROW = 540
-_PADDING, _TITLE, _READINGS, _SLIDER = 20, 24, 46, 52
+_PADDING, _TITLE, _READINGS, _SLIDER, _FOOTER = 20, 24, 46, 52, 36
+
+_SCRIPTS = ("rules.js", "colors.js", "gestures.js", "player.js")
 
 
 def iframe(title: str, description: str, scene: Mapping[str, Any]) -> str:
@@ -20,16 +22,18 @@ def iframe(title: str, description: str, scene: Mapping[str, Any]) -> str:
         f"<title>{escape(title)}</title><style>{_static('player.css')}</style>"
         f'<main aria-label="{escape(title)}"><h1>{escape(title)}</h1>'
         '<div id="panels"></div><dl id="readings" aria-live="polite"></dl>'
-        '<div id="sliders"></div></main>'
+        '<div id="sliders"></div><footer><p id="hint" hidden>Tap the map, or hold '
+        'the point to drag it.</p><button id="reset">Reset</button></footer></main>'
         f'<script id="scene" type="application/json">{data}</script>'
-        f'<script type="module">{_static("rules.js")}{_static("player.js")}</script>'
+        f'<script type="module">{"".join(map(_static, _SCRIPTS))}</script>'
     )
     return (
         '<div class="live-figure" style="container-type:inline-size;width:100%;'
         'max-width:780px;margin:auto">'
         f'<iframe sandbox="allow-scripts" title="{escape(f"{title}. {description}")}" '
-        'style="display:block;width:100%;border:0;border-radius:6px;background:#fff;'
-        f'color-scheme:light;height:{_height(scene)}" '
+        'style="display:block;width:100%;border:0;border-radius:6px;'
+        f'height:{_height(scene)}" '
+        f'onload="{escape(_static("host.js"))}" '
         f'srcdoc="{escape(document)}"></iframe></div>'
     )
 
@@ -41,7 +45,7 @@ def _height(scene: Mapping[str, Any]) -> str:
     """
     panels, fixed = scene["panels"], _PADDING + _TITLE + _READINGS + _SLIDER
     stacked = " + ".join(_panel_height(panel, 1, panel["shape"]) for panel in panels)
-    narrow = f"{stacked} + {fixed + _SLIDER * (len(scene['sliders']) > 1)}px"
+    narrow = f"{stacked} + {fixed + _FOOTER + _SLIDER * (len(scene['sliders']) > 1)}px"
     first = panels[0]
     shape = max(first["shape"], 0.6 if first["equal"] else 0.8)
     wide = f"{_panel_height(first, len(panels), shape)} + {fixed}px"
@@ -57,4 +61,5 @@ def _panel_height(panel: Mapping[str, Any], columns: int, shape: float) -> str:
 
 def _static(name: str) -> str:
     lines = (files("gdlab.live") / "static" / name).read_text("utf-8").splitlines()
-    return "".join(f"{line.strip()}\n" for line in lines if line)
+    code = (line.strip() for line in lines)
+    return "".join(f"{line}\n" for line in code if line and not line.startswith("//"))

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gdlab._checks import Array
-from gdlab.live.axis import Axis, distinct
-from gdlab.plots.style import INK, MODEL
+from gdlab._colors import INK, MODEL
+from gdlab.live.axis import Axis, distinct, number
 
 FAR = 200
 """Points further than this many panels away are drawn at that distance."""
@@ -31,6 +31,18 @@ def slider(
     stops = np.asarray(values)
     nearest = int(np.argmin(abs(stops - first)))
     return Slider(label, stops.tolist(), texts or distinct(stops), nearest)
+
+
+def slider_through(label: str, values: ArrayLike, first: float) -> Slider:
+    """Return a slider that begins exactly at a user's value, which joins the stops."""
+    others = np.asarray(values, dtype=float)
+    others = others[abs(others - first) > 1e-9 * abs(first)]
+    stops = np.unique([*others, first])
+    for digits in range(6, 18):
+        texts = [number(stop, digits) for stop in stops]
+        if len(set(texts)) == len(texts):
+            break
+    return slider(label, stops, first, texts)
 
 
 class Style(NamedTuple):

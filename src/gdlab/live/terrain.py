@@ -6,11 +6,11 @@ import numpy as np
 from contourpy import contour_generator
 
 from gdlab._checks import Array
+from gdlab._colors import INK
 from gdlab.exact import solve_least_squares
 from gdlab.live.scene import Mark, Panel
 from gdlab.objectives.base import Objective
 from gdlab.objectives.regression import LeastSquares
-from gdlab.plots.style import INK
 
 GROUND = "#c9d2dc"
 """The highest ground. Each contour lays a veil of white over all that is below it."""

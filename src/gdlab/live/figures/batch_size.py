@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from gdlab._colors import DATA, INK
 from gdlab.live.axis import Axis, number
 from gdlab.live.figure import LiveFigure
 from gdlab.live.scene import Frame, Panel, Reading, slider
-from gdlab.plots.style import DATA, INK
 
 L, MU, TARGET, FIRST_LOSS = 1.0, 0.05, 0.01, 1.0
 FEWEST = L / MU / 4 * np.log(FIRST_LOSS / TARGET)

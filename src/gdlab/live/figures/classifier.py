@@ -8,10 +8,10 @@ import numpy as np
 import gdlab
 from gdlab import datasets
 from gdlab._checks import Array
+from gdlab._colors import DATA, INK, SERIES
 from gdlab.live.axis import Axis
 from gdlab.live.figure import LiveFigure
 from gdlab.live.scene import Frame, Panel, Reading, slider
-from gdlab.plots.style import DATA, INK, SERIES
 
 _STEPS = np.unique(np.geomspace(1, 300, 33).round()).astype(int)
 _START = [0, -1, -2]  # a poor one, so that the boundary has somewhere to go

@@ -4,12 +4,12 @@ import numpy as np
 
 import gdlab
 from gdlab import datasets
+from gdlab._colors import DATA, ERROR, INK, MODEL
 from gdlab.live.axis import Axis, number
 from gdlab.live.explorer import explore
 from gdlab.live.figure import LiveFigure
 from gdlab.live.scene import Frame, Panel, Reading, slider
 from gdlab.live.terrain import GROUND, Bowl
-from gdlab.plots.style import DATA, ERROR, INK, MODEL
 
 INTERCEPT, SLOPE = "intercept θ₀ (thousand dollars)", "slope θ₁ (dollars / sq ft)"
 

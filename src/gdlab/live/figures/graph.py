@@ -4,11 +4,11 @@ from collections import defaultdict
 
 import numpy as np
 
+from gdlab._colors import DATA, INK, MODEL
 from gdlab.autodiff import Node, sweep
 from gdlab.live.axis import Axis
 from gdlab.live.figure import LiveFigure
 from gdlab.live.scene import Frame, Panel, Reading, slider
-from gdlab.plots.style import DATA, INK, MODEL
 
 # Each node's place and formula, in order of birth.
 _NODES = {

@@ -8,10 +8,10 @@ import numpy as np
 
 from gdlab import datasets, softmax
 from gdlab._checks import Array
+from gdlab._colors import MODEL
 from gdlab.live.axis import Axis
 from gdlab.live.figure import LiveFigure
 from gdlab.live.scene import Frame, Panel, Reading, Slider, slider
-from gdlab.plots.style import MODEL
 
 ALPHABET = " ,.abcdefghijklmnopqrstuvwxyz"
 PROMPTS = ("and then th", "the white ", "said quee")

@@ -6,13 +6,13 @@ import numpy as np
 
 import gdlab
 from gdlab import datasets
+from gdlab._colors import DATA, ERROR, INK, MODEL
 from gdlab.live.axis import Axis, number
 from gdlab.live.explorer import rule_constants
 from gdlab.live.figure import LiveFigure
 from gdlab.live.figures.foundations import INTERCEPT, SLOPE, house_cost
 from gdlab.live.scene import Frame, Panel, Reading, Rule, slider
 from gdlab.live.terrain import GROUND, Bowl
-from gdlab.plots.style import DATA, ERROR, INK, MODEL
 
 _EXCESS = "suboptimality J − J*"
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from gdlab._checks import Array
+from gdlab._colors import DATA, INK, MODEL, SERIES
 from gdlab.live.axis import Axis, number
 from gdlab.live.figure import LiveFigure
 from gdlab.live.scene import Frame, Panel, Reading, slider
-from gdlab.plots.style import DATA, INK, MODEL, SERIES
 
 ALPHA, NOISE = 0.01, 0.3
 COLORS = {"ridge": SERIES[1], "descent": MODEL}

@@ -1,9 +1,9 @@
 // Draws the scene that packing.py wrote. It knows nothing about any one figure.
-/* global rules */
+/* global rules, tone, followFinger */
 
 const scene = JSON.parse(document.getElementById("scene").textContent);
-const { sliders, panels, layers, looks } = scene;
-const series = scene.series.split(" "), texts = scene.texts.split("\n");
+const { sliders, panels } = scene;
+let layers, looks, series, texts;
 const DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 function unpack(letters) {
@@ -19,6 +19,13 @@ function unpack(letters) {
     }
   }
   return numbers;
+}
+
+// Takes a scene's axes and marks. A page that has Python may send new ones for the same sliders.
+function adopt(drawn) {
+  [looks, series, texts] = [drawn.looks, drawn.series.split(" "), drawn.texts.split("\n")];
+  layers = drawn.layers.map((layer) => ({ ...layer, ends: unpack(layer.ends), columns: layer.columns.map(unpack) }));
+  panels.forEach((panel, i) => Object.assign(panel, drawn.panels[i]));
 }
 
 // Text only ever goes in as textContent, so it cannot become markup.
@@ -89,7 +96,7 @@ function drawRings(group, [[x, y], [ax, ay], [bx, by]], count, paint) {
 
 function drawMark(group, mark) {
   const points = mark.points.map((point) => pixels(panels[mark.panel], point));
-  const { name, color, dots } = mark;
+  const { name, dots } = mark, color = tone(mark.color);
   if (mark.text) {
     const [[x, y]] = points;
     const font = { "text-anchor": mark.anchor, "font-weight": mark.bold ? 700 : 400 };
@@ -102,7 +109,7 @@ function drawMark(group, mark) {
     stroke: color,
     "stroke-width": mark.width,
     "stroke-dasharray": mark.dashed ? "5 5" : "none",
-    fill: mark.fill,
+    fill: tone(mark.fill),
     "fill-opacity": mark.opacity,
   };
   if (mark.rings) drawRings(group, points, mark.rings, paint);
@@ -110,7 +117,7 @@ function drawMark(group, mark) {
   if (dots) {
     const spots = { "data-name": name, d: trace(points, true), "stroke-opacity": mark.opacity };
     add(group, "path", { ...spots, stroke: color, "stroke-width": dots });
-    if (mark.hollow) add(group, "path", { d: spots.d, stroke: "#fff", "stroke-width": dots - 4 });
+    if (mark.hollow) add(group, "path", { d: spots.d, stroke: tone("#ffffff"), "stroke-width": dots - 4 });
   }
 }
 
@@ -136,12 +143,17 @@ function redraw(moved) {
     }
   });
   for (const [name, slider] of Object.entries(sliders)) {
+    slider.drawn = stopOf(name);
     slider.output.textContent = slider.texts[stopOf(name)];
     slider.input.setAttribute("aria-valuetext", slider.texts[stopOf(name)]);
   }
   for (const panel of panels.filter(({ handle }) => handle)) {
     const [x, y] = pixels(panel, place(panel, panel.drag.flatMap(value)));
     panel.handle.style.translate = `${panel.left + x}px ${panel.top + y}px`;
+  }
+  if (moved) {
+    const values = Object.fromEntries(Object.keys(sliders).map((name) => [name, value(name)]));
+    parent.postMessage({ liveFigureValues: values }, "*");
   }
 }
 
@@ -156,7 +168,7 @@ function drawAxes(panel) {
   Object.assign(panel, { width, height, top, left: left + (room - width) / 2 });
   panel.svg.replaceChildren();
   const axes = add(panel.svg, "g", { transform: `translate(${panel.left} ${top})` });
-  add(axes, "rect", { width, height, fill: panel.ground });
+  add(axes, "rect", { width, height, fill: tone(panel.ground) });
   let lines = panel.x.label ? `M0,0V${height}H${width}` : "";
   for (const [at, text] of panel.x.ticks) {
     lines += `M${at * width},${height}v4`;
@@ -188,18 +200,20 @@ function dragTo(panel, event) {
   redraw(panel.drag);
 }
 
-// A mouse drags anywhere. A finger drags the handle or taps, and otherwise scrolls.
+// A mouse drags anywhere. A finger taps or drags the handle, and otherwise scrolls.
 function allowDragging(panel) {
   const { box } = panel;
   panel.handle = add(box, "div", { class: "handle" });
   box.addEventListener("pointerdown", (event) => {
-    if (event.button || (event.pointerType === "touch" && event.target !== panel.handle)) return;
+    if (event.button || event.pointerType === "touch") return;
     box.setPointerCapture(event.pointerId);
     dragTo(panel, event);
   });
   box.addEventListener("pointermove", (event) => {
-    if (box.hasPointerCapture(event.pointerId)) dragTo(panel, event);
+    if (event.pointerType !== "touch" && box.hasPointerCapture(event.pointerId)) dragTo(panel, event);
   });
+  followFinger(panel.handle, (touch) => dragTo(panel, touch));
+  document.getElementById("hint").hidden = false;
   box.addEventListener("click", (event) => dragTo(panel, event));
 }
 
@@ -210,12 +224,26 @@ for (const [name, slider] of Object.entries(sliders)) {
   slider.output = add(row, "output", { for: id, "aria-live": "off" });
   const range = { type: "range", min: 0, max: slider.values.length - 1, value: slider.first };
   slider.input = add(row, "input", { id, autocomplete: "off", ...range });
-  slider.input.addEventListener("input", () => redraw([name]));
+  // A browser moves a slider to a finger at once, before it knows that the page is to scroll.
+  const finger = followFinger(slider.input);
+  slider.input.addEventListener("input", () => {
+    if (finger.mayScroll) slider.input.value = slider.drawn;
+    else redraw([name]);
+  });
+  // Some browsers let the wheel move a slider that has the focus.
+  slider.input.addEventListener("wheel", () => slider.input.blur(), { passive: true });
 }
-for (const layer of layers) {
-  layer.ends = unpack(layer.ends);
-  layer.columns = layer.columns.map(unpack);
-}
+document.getElementById("reset").addEventListener("click", () => {
+  for (const slider of Object.values(sliders)) slider.input.value = slider.first;
+  redraw(Object.keys(sliders));
+});
+// A presenter's clicker sends these keys, which are meant for the deck around the figure.
+addEventListener("keydown", (event) => {
+  if (!["PageDown", "PageUp"].includes(event.key)) return;
+  if (event.target.matches("input")) event.preventDefault();
+  if (!(event.altKey || event.ctrlKey || event.metaKey)) parent.postMessage({ liveFigureKey: event.key }, "*");
+});
+adopt(scene);
 for (const panel of panels) {
   panel.box = add(document.getElementById("panels"), "div");
   const [top, right, bottom, left] = panel.margins; // stacked, it takes the height of its shape
@@ -230,4 +258,12 @@ function layOut() {
   redraw();
 }
 layOut();
+addEventListener("message", ({ source, data }) => {
+  if (source !== parent) return;
+  const root = document.documentElement;
+  if (data?.liveFigureDark === !root.matches(".dark")) root.classList.toggle("dark");
+  else if (data?.liveFigureScene) adopt(data.liveFigureScene);
+  else return;
+  layOut();
+});
 new ResizeObserver(layOut).observe(document.getElementById("panels"));
