@@ -1,44 +1,93 @@
-"""Reading the files in which training libraries keep their logs."""
+"""The one reader of training logs, from a file or pasted into the playground.
 
+Text needs only NumPy and the standard library, since a browser has no pandas.
+"""
+
+import io
 import json
+import re
 from pathlib import Path
 from typing import Any
 
-from gdlab.datasets.reading import read_table
+from gdlab.datasets.text_tables import table_in
 from gdlab.diagnosis.logs import Log, as_log, columns_of
 
 # One of these marks the header. Which column holds what is settled afterwards.
 _HEADINGS = ("loss", "train_loss", "train loss", "cost", "step", "epoch", "iteration")
+# What Python prints around the numbers of a list, an array or a tensor.
+_WRAPPING = re.compile(
+    r"^\s*[^\W\d]\w*\s*=|\b(np\.float\d+|array|tensor)\(|[][()]"
+    r"|\b(grad_fn|device|dtype|requires_grad)=[^,)]*"
+)
 
 
 def read_log(path: Path, loss: str | None = None, validation: str | None = None) -> Log:
-    """Read a CSV file, or Hugging Face's trainer_state.json.
+    """Read a CSV file, Hugging Face's trainer_state.json, or a list of losses."""
+    from gdlab.datasets.reading import read_lines  # pandas opens compressed files
+
+    return parse_log("".join(read_lines(path)), str(path), loss, validation)
+
+
+def parse_log(
+    text: str, name: str, loss: str | None = None, validation: str | None = None
+) -> Log:
+    """Read the text of a log, which messages call ``name``.
 
     Cells stay text until they are needed, so that a gap is not confused with "nan".
     """
-    if path.suffix.lower() == ".json":
-        columns = _trainer_state(path)
-    else:
-        columns = _csv(path, *filter(None, [loss, validation]))
+    source: Any
+    if name.lower().endswith(".json") or re.match(r"\s*(\[\s*)?\{", text):
+        source = _trainer_state(text, name)
+    elif (source := _losses(text, name)) is None:
+        source = _csv(text, name, *filter(None, [loss, validation]))
     try:
-        return as_log(columns, loss, validation)
+        return as_log(source, loss, validation)
     except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+        raise ValueError(f"{name}: {error}") from None
 
 
-def _csv(path: Path, *chosen: str) -> dict[str, list[Any]]:
-    table = read_table(path, *_HEADINGS, *chosen)
-    places = {name.strip(): table.column(name) for name in table.header if name.strip()}
-    return {name: [row[i] for row in table.rows.values()] for name, i in places.items()}
+def _losses(text: str, name: str) -> list[float] | None:
+    """Return the numbers of a text that holds nothing else."""
+    if "..." in text and re.match(r"\s*(array\(|tensor\()?\[", text):
+        raise ValueError(
+            f'{name} has "..." in place of most of its values: print its .tolist()'
+        )
+    lines = list(filter(None, map(_words, text.splitlines())))
+    try:
+        numbers = [float(word) for line in lines for word in line]
+    except ValueError:
+        return None
+    # Within one pair of brackets, a line break is only where the printing wrapped.
+    wrapped = text.count("[") == 1
+    groups = re.findall(r"[\[(]([^][()]*)[])]", text)
+    rows = [group for group in groups if len(_words(group)) > 1]
+    if len(rows) > 1 or (not wrapped and 1 < len(lines) < len(numbers)):
+        raise ValueError(
+            f"{name} has several numbers in a row, and no header to say which is the "
+            "loss. Add one, such as step,loss, or give one loss a line, with a point "
+            "for the decimals"
+        )
+    return numbers or None
 
 
-def _trainer_state(path: Path) -> dict[str, list[Any]]:
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\s,;]+", _WRAPPING.sub(" ", text))
+
+
+def _csv(text: str, name: str, *chosen: str) -> dict[str, list[Any]]:
+    lines = io.StringIO(text, newline=None).readlines()
+    table = table_in(name, lines, *_HEADINGS, *chosen)
+    places = {own.strip(): table.column(own) for own in table.header if own.strip()}
+    return {own: [row[i] for row in table.rows.values()] for own, i in places.items()}
+
+
+def _trainer_state(text: str, name: str) -> dict[str, list[Any]]:
     try:
         # NaN is kept as text, so that it is not taken for a gap.
-        state = json.loads(path.read_bytes(), parse_constant=str)
+        state = json.loads(text, parse_constant=str)
     except ValueError as error:
-        raise ValueError(f"{path} is not JSON: {error}") from None
+        raise ValueError(f"{name} is not JSON: {error}") from None
     rows = state.get("log_history") if isinstance(state, dict) else state
     if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
-        raise ValueError(f'{path} has no "log_history", as a trainer_state.json has')
+        raise ValueError(f'{name} has no "log_history", as a trainer_state.json has')
     return columns_of(rows)

@@ -1,12 +1,17 @@
 """Real data, shipped with the package. Sources and licences are in files/NOTICE."""
 
+from __future__ import annotations
+
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from gdlab._checks import Array
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _FILES = Path(__file__).parent / "files"
 
@@ -58,7 +63,7 @@ def load_ames() -> pd.DataFrame:
 
     The target, ``price``, is in thousands of dollars, and areas are in square feet.
     """
-    return pd.read_csv(csv_path("ames"))
+    return _read(csv_path("ames"))
 
 
 def load_rand_health() -> pd.DataFrame:
@@ -67,12 +72,12 @@ def load_rand_health() -> pd.DataFrame:
     The target, ``visits``, counts outpatient visits to a doctor. The other nine
     columns describe the person's insurance plan and health.
     """
-    return pd.read_csv(_FILES / "rand_health.csv.gz")
+    return _read(_FILES / "rand_health.csv.gz")
 
 
 def load_penguins() -> pd.DataFrame:
     """Return the 333 Palmer penguins that have no missing value, grouped by species."""
-    return pd.read_csv(csv_path("penguins")).dropna().reset_index(drop=True)
+    return _read(csv_path("penguins")).dropna().reset_index(drop=True)
 
 
 def load_digits() -> tuple[Array, NDArray[np.int64]]:
@@ -96,3 +101,9 @@ def csv_path(name: str) -> Path:
     if name not in ("ames", "penguins"):
         raise ValueError(f"name must be 'ames' or 'penguins', not {name!r}")
     return _FILES / f"{name}.csv"
+
+
+def _read(path: Path) -> pd.DataFrame:
+    import pandas as pd  # a browser lacks it, but reads logs with this package
+
+    return pd.read_csv(path)
