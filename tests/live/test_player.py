@@ -148,23 +148,23 @@ def test_a_run_that_overflows_still_draws(show):
         assert shown.readings()["after 30 steps"] == "over 1e20"
 
 
-@pytest.mark.parametrize("name", ["valley", "lasso", "line_by_hand"])
+@pytest.mark.parametrize("name", ["valley", "parabola"])
 def test_scrolling_over_a_control_scrolls_and_changes_nothing(show, name):
     shown = show(name, width=375)
     before = shown.values(), shown.drawing()
-    for control in shown.frame.locator("input, .handle, #panels rect").all():
-        shown.page.evaluate("scrollTo(0, 0)")
-        shown.page.evaluate("new Promise((f) => requestAnimationFrame(f))")
-        box = control.bounding_box()
+    shown.page.evaluate("window.scrolls = 0; onscrollend = () => scrolls++; 0")
+    controls = shown.frame.locator("input, .handle, #panels rect").all()
+    for done, control in enumerate(controls):
+        box, top = control.bounding_box(), shown.page.evaluate("scrollY")
         x, y = box["x"] + 0.7 * box["width"], box["y"] + box["height"] / 2
-        shown.swipe(*[(x + i, y - 20 * i) for i in range(4)])
-        shown.page.wait_for_function("scrollY > 10")
+        shown.swipe((x, y), (x + 2, y - 20), (x + 3, y - 25), (x + 3, y - 30))
+        shown.page.wait_for_function(f"scrollY > {top} && scrolls > {done}")
         assert (shown.values(), shown.drawing()) == before
-    shown.page.evaluate("scrollTo(0, 0)")
     shown.frame.get_by_role("slider").first.focus()
     shown.frame.get_by_role("slider").first.hover()
+    top = shown.page.evaluate("scrollY")
     shown.page.mouse.wheel(0, 100)
-    shown.page.wait_for_function("scrollY > 10")
+    shown.page.wait_for_function(f"scrollY > {top}")
     assert (shown.values(), shown.drawing()) == before
 
 

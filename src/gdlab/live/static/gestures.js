@@ -5,7 +5,7 @@ const SLOP = 8; // pixels that a finger moves before its direction counts
 const HOLD = 400; // milliseconds
 
 // A finger drags if it sets off sideways or, given `drag`, if it rests first.
-function followFinger(element, drag) {
+function followFinger(element, { drag, tap }) {
   const finger = { mayScroll: false };
   let origin = null; // kept until the direction is known
   element.addEventListener("touchstart", ({ targetTouches: [touch], timeStamp }) => {
@@ -26,7 +26,10 @@ function followFinger(element, drag) {
     drag(touch);
   }, { capture: true, passive: !drag });
   for (const ending of ["touchend", "touchcancel"]) {
-    element.addEventListener(ending, () => (finger.mayScroll = false));
+    element.addEventListener(ending, () => {
+      finger.mayScroll = false;
+      if (origin && ending === "touchend") tap?.();
+    });
   }
   return finger;
 }

@@ -3,7 +3,7 @@
 
 const scene = JSON.parse(document.getElementById("scene").textContent);
 const { sliders, panels } = scene;
-let layers, looks, series, texts;
+let layers = [];
 const DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 function unpack(letters) {
@@ -21,10 +21,11 @@ function unpack(letters) {
   return numbers;
 }
 
-// Takes a scene's axes and marks. A page that has Python may send new ones for the same sliders.
+// Takes a scene's axes and layers. A page that has Python may send new ones, to replace the top layers.
 function adopt(drawn) {
-  [looks, series, texts] = [drawn.looks, drawn.series.split(" "), drawn.texts.split("\n")];
-  layers = drawn.layers.map((layer) => ({ ...layer, ends: unpack(layer.ends), columns: layer.columns.map(unpack) }));
+  const pools = { looks: drawn.looks, series: drawn.series.split(" "), texts: drawn.texts.split("\n") };
+  const fresh = drawn.layers.map((layer) => ({ ...layer, ...pools, ends: unpack(layer.ends), columns: layer.columns.map(unpack) }));
+  layers = [...layers.slice(0, -fresh.length), ...fresh];
   panels.forEach((panel, i) => Object.assign(panel, drawn.panels[i]));
 }
 
@@ -56,6 +57,7 @@ const pixels = (panel, [x, y]) => [x * panel.width, (1 - y) * panel.height];
 
 // The marks and readings of a layer, at the sliders' present positions.
 function frame(layer) {
+  const { looks, series, texts } = layer;
   const position = (sum, name) => sum * sliders[name].values.length + stopOf(name);
   const index = layer.rule ? 0 : layer.sliders.reduce(position, 0);
   const shares = (i) => unpack(series[i]).map((v) => (v === scene.penUp ? NaN : v / scene.grain));
@@ -212,7 +214,7 @@ function allowDragging(panel) {
   box.addEventListener("pointermove", (event) => {
     if (event.pointerType !== "touch" && box.hasPointerCapture(event.pointerId)) dragTo(panel, event);
   });
-  followFinger(panel.handle, (touch) => dragTo(panel, touch));
+  followFinger(panel.handle, { drag: (touch) => dragTo(panel, touch) });
   document.getElementById("hint").hidden = false;
   box.addEventListener("click", (event) => dragTo(panel, event));
 }
@@ -225,10 +227,16 @@ for (const [name, slider] of Object.entries(sliders)) {
   const range = { type: "range", min: 0, max: slider.values.length - 1, value: slider.first };
   slider.input = add(row, "input", { id, autocomplete: "off", ...range });
   // A browser moves a slider to a finger at once, before it knows that the page is to scroll.
-  const finger = followFinger(slider.input);
+  const moveTo = (stop) => {
+    slider.input.value = stop;
+    redraw([name]);
+  };
+  const finger = followFinger(slider.input, { tap: () => moveTo(slider.asked) });
+  slider.input.addEventListener("pointerdown", () => (slider.asked = slider.drawn));
   slider.input.addEventListener("input", () => {
+    slider.asked = stopOf(name);
     if (finger.mayScroll) slider.input.value = slider.drawn;
-    else redraw([name]);
+    else moveTo(slider.asked);
   });
   // Some browsers let the wheel move a slider that has the focus.
   slider.input.addEventListener("wheel", () => slider.input.blur(), { passive: true });
