@@ -40,15 +40,22 @@ def write_small_book(folder):
     (folder / "_toc.yml").write_text(toc)
 
 
+def build(folder, **variables):
+    """Build it, though not strictly, since it links to chapters that are left out."""
+    command = "from jupyter_book.cli.main import main; main()"
+    result = python(
+        "-c", command, "build", folder, GDLAB_REPOSITORY_URL="", **variables
+    )
+    assert result.returncode == 0, result.stdout
+    return result.stdout
+
+
 def build_small_site(folder):
     write_small_book(folder)
     fetched = browser_runtime.fetch(ROOT)
     cached = folder / fetched.relative_to(ROOT)
     shutil.copytree(fetched, cached, dirs_exist_ok=True)
-    # Not strict, since the pages link to chapters that are left out.
-    command = "from jupyter_book.cli.main import main; main()"
-    result = python("-c", command, "build", folder, GDLAB_REPOSITORY_URL="")
-    assert result.returncode == 0, result.stdout
+    build(folder)
     return folder / "_build" / "html"
 
 
