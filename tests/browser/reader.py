@@ -17,6 +17,14 @@ def solution(exercise_id):
     return f"{given}\n\n{code_blocks(exercise.solution)[0]}\n".lstrip()
 
 
+def first_mistake(exercise):
+    return (
+        "from gdlab.exercises import catalogue, key\n"
+        f"known = key.make_key(catalogue.find({exercise.id!r}))\n"
+        f"{exercise.answer} = known.mistakes[0][1]"
+    )
+
+
 def without_python(page):
     """Leave Python loading for ever, for tests that need only the editor."""
     page.context.route("**/python/worker.js", lambda r: r.fulfill(**_EMPTY_SCRIPT))
@@ -46,7 +54,7 @@ class Workspace:
     @property
     def code(self):
         return self.box.evaluate(
-            "e => e.value ?? [...e.children].map((line) => line.textContent).join('\\n')"
+            "e => e.value ?? [...e.children].map((c) => c.textContent).join('\\n')"
         )
 
     def verdict(self):

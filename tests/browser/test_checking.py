@@ -8,7 +8,7 @@ from gdlab.browser.exercises import edition
 from gdlab.exercises.catalogue import bank, by_chapter
 from gdlab.exercises.key import draw_given, given_code, make_key
 from gdlab.exercises.source import code
-from tests.browser.reader import CHAPTER, PATIENCE, Workspace, solution
+from tests.browser.reader import CHAPTER, PATIENCE, Workspace, first_mistake, solution
 from tests.helpers import ROOT, axe_violations
 
 CHECKED = [exercise for exercise in bank().values() if exercise.answer]
@@ -35,13 +35,6 @@ def work(page):
 def check(page, exercise, source, **changes):
     values = {"exercise_id": exercise.id, "page_edition": edition(exercise)}
     return page.evaluate(CALL, values | {"source": source} | changes)
-
-
-def first_mistake(exercise):
-    return (
-        "from gdlab.exercises import catalogue, key\n"
-        f"{exercise.answer} = key.make_key(catalogue.find({exercise.id!r})).mistakes[0][1]"
-    )
 
 
 @pytest.mark.parametrize("exercise", CHECKED, ids=lambda e: e.id)
@@ -104,7 +97,7 @@ def test_a_traceback_has_the_readers_lines_and_no_others(work, name):
         ("import sys\nsys.exit()", "sys.exit()"),
         ("import os\nos._exit(1)", "Python crashed"),
         ("import pandas", "workbook has it"),
-        ("gdlab.datasets.load_ames()", "workbook has it"),
+        ("gdlab.datasets.load_ames()", "workbook has"),
         ("name = “z”", "typographic quote"),
         ("def zscore(train, new): pass", "must define z_score"),
         (f"{DEF}np.where = lambda *_: 1\n    return new", "replaces numpy.where"),
@@ -127,7 +120,7 @@ def test_a_mishap_is_named_and_the_next_check_works(work, source, expected):
         "import sys\nsys.setrecursionlimit(30)",
         "np.seterr(all='raise')\nnp.set_printoptions(precision=0)",
         "import gdlab.exercises.judging as j\nj.judge = j.len = None",
-        "from gdlab.exercises.comparing import Tolerance as T\nT.agree = lambda *_: 1",
+        "import gdlab.exercises.comparing as c\nc.Tolerance.agree = max",
         "z_score = 'left over'\nnp.extra = 1",
     ],
 )

@@ -5,7 +5,7 @@ import json
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
@@ -24,7 +24,7 @@ _PYODIDE = {
     "pyodide-lock.json": "pyodide-lock.json",
 }
 # These need libraries that the browser lacks.
-_LEFT_OUT = {"book", "datasets", "plots", "teaching", "__pycache__"}
+_LEFT_OUT = ("book/", "datasets/files/", "plots/", "teaching/")
 
 
 class UnavailableError(Exception):
@@ -58,17 +58,17 @@ def install(fetched: Path, target: Path) -> None:
     """Write the runtime, our scripts, and gdlab as it is now, into ``target``."""
     shutil.copytree(SCRIPTS, target, dirs_exist_ok=True)
     shutil.copytree(fetched, target, dirs_exist_ok=True)  # with the bundled editor
-    _write_zip(
-        target / "gdlab.zip",
-        (
-            (path.relative_to(PACKAGE.parent).as_posix(), path.read_bytes())
-            for path in sorted(PACKAGE.rglob("*"))
-            if path.is_file() and not _LEFT_OUT & set(path.relative_to(PACKAGE).parts)
-        ),
-    )
+    _write_zip(target / "gdlab.zip", _package_files())
     files = [target / name for name in [*_PYODIDE.values(), "wheels.zip", "gdlab.zip"]]
     manifest = {f.name: {"size": f.stat().st_size, "digest": _digest(f)} for f in files}
     (target / "manifest.json").write_text(json.dumps(manifest), encoding="utf-8")
+
+
+def _package_files() -> Iterator[tuple[str, bytes]]:
+    for path in sorted(PACKAGE.rglob("*")):
+        name = path.relative_to(PACKAGE).as_posix()
+        if path.is_file() and path.suffix != ".pyc" and not name.startswith(_LEFT_OUT):
+            yield f"gdlab/{name}", path.read_bytes()
 
 
 def _from_npm(npm: str, work: Path, out: Path) -> None:
@@ -90,12 +90,17 @@ def _from_npm(npm: str, work: Path, out: Path) -> None:
     (out / "LICENCES.txt").write_text("\n\n".join(notices), encoding="utf-8")
 
 
-def _from_pip(work: Path, out: Path) -> None:
+def download_wheels(work: Path) -> list[Path]:
+    """Download the wheels that the pins in ``work`` name."""
     download = [sys.executable, "-m", "pip", "download", "--no-deps", "--retries=1"]
     download += ["--only-binary=:all:", *_PLATFORM, "-d", "wheels", "-r", PINS[-1]]
     _run("pip could not fetch NumPy for the browser", download, work)
+    return sorted(work.glob("wheels/*.whl"))
+
+
+def _from_pip(work: Path, out: Path) -> None:
     files = []
-    for path in sorted(work.glob("wheels/*.whl")):
+    for path in download_wheels(work):
         with ZipFile(path) as wheel:
             # Tests, type stubs and C headers are half of NumPy's files.
             files += [

@@ -10,8 +10,7 @@ import numpy as np
 import gdlab
 
 _LOOKALIKES = "‘’“”−–—\N{NO-BREAK SPACE}"
-_ABSENT = {"matplotlib", "pandas", "scipy", "sklearn", "torch", "tqdm"}
-_ABSENT |= {"gdlab.datasets", "gdlab.plots"}
+_ABSENT = {"gdlab.plots", "matplotlib", "pandas", "scipy", "sklearn", "tqdm"}
 _titles: set[str] = set()
 
 
@@ -56,6 +55,8 @@ def advice(error: BaseException | None) -> str:
     if isinstance(error, ModuleNotFoundError):
         elsewhere = " The chapter's workbook has it." if error.name in _ABSENT else ""
         return f"This page has only NumPy, autograd and gdlab's core.{elsewhere}"
+    if isinstance(error, FileNotFoundError):
+        return "This page has no data files. The chapter's workbook has them."
     if isinstance(error, SyntaxError) and set(error.text or "") & set(_LOOKALIKES):
         return (
             "That line has a typographic quote, dash or space, which phones and word "
