@@ -144,6 +144,21 @@ def test_progress_shows_the_latest_verdict(capsys):
         )
 
 
+def test_progress_after_a_restart_says_why_and_what_to_do(capsys, monkeypatch):
+    monkeypatch.setattr("gdlab.exercises.checker._latest", {})
+    gdlab.progress(2)
+    said = capsys.readouterr().out
+    assert f"not checked   {GRADIENT}" in said
+    assert "restart" in said
+    assert "run all the cells" in said
+    assert "not attempted" not in said
+
+
+def test_code_in_a_verdict_is_shown_as_code():
+    verdict = gdlab.check("z-score", lambda train, new: None)
+    assert "<code>return</code>" in verdict._repr_html_()
+
+
 def test_a_swapped_pair_is_named():
     pair = gdlab.check("parabola-from-footprints", (6.0, 6.4))
     assert "wrong way round" in str(pair)

@@ -8,6 +8,12 @@ from gdlab.exercises.feedback import Feedback
 from gdlab.exercises.judging import judge
 from gdlab.exercises.key import make_key
 
+_UNCHECKED = "not checked"
+_WHY_UNCHECKED = f"""
+"{_UNCHECKED}" means that the check has not run since this kernel started.
+A restart forgets the verdicts, but not your answers, and each notebook has its
+own kernel. To count earlier work, run all the cells of its workbook again."""
+
 _latest: dict[str, Feedback] = {}
 
 
@@ -51,9 +57,9 @@ def progress(chapter: int | None = None) -> None:
     ]
     if not names:
         raise ValueError(f"chapter must be the number of a chapter, not {chapter!r}")
-    statuses = [
-        _latest[name].status if name in _latest else "not attempted" for name in names
-    ]
+    statuses = [_latest[n].status if n in _latest else _UNCHECKED for n in names]
     print(f"Passed {statuses.count('passed')} of {len(names)}.")
     for name, status in zip(names, statuses, strict=True):
         print(f"  {status:<14}{name}")
+    if _UNCHECKED in statuses:
+        print(_WHY_UNCHECKED)

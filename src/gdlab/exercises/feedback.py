@@ -1,5 +1,6 @@
 """What the checker says."""
 
+import re
 from dataclasses import dataclass, field
 from html import escape
 from typing import Literal
@@ -47,12 +48,12 @@ class Feedback:
 
     def _repr_html_(self) -> str:
         details = escape("\n".join(self.details))
+        headline = re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(self.headline))
         # The class keeps a dollar sign in a learner's text from starting a formula.
         return (
             f'<div class="mathjax_ignore" style="border-left: 4px solid '
             f'{_COLORS[self.status]}; padding: 0.3em 0.8em">'
-            f"<b>{_MARKS[self.status]} {escape(self.exercise_id)}</b>: "
-            f"{escape(self.headline)}"
+            f"<b>{_MARKS[self.status]} {escape(self.exercise_id)}</b>: {headline}"
             + (f'<pre style="white-space: pre-wrap">{details}</pre>' if details else "")
             + "</div>"
         )
