@@ -25,7 +25,7 @@ LAYERS = [
     ),
     (
         "browser exercises live plots datasets claims _colors",
-        "matplotlib mpl_toolkits pandas contourpy",
+        "matplotlib mpl_toolkits pandas contourpy PIL",
     ),
     ("estimators diagnosis", "sklearn scipy torch"),
     (

@@ -11,6 +11,7 @@ from sphinx.util import logging
 
 from gdlab.book.quoted import fill_in
 from gdlab.book.runs import ExecutionError, executed, needs_running
+from gdlab.live.stand_in import remove_stand_ins
 
 AT_ONCE = 2
 
@@ -46,4 +47,5 @@ class Runner:
                 notebook = run.get() if run else executed(path)
             except ExecutionError as error:
                 raise ChapterFailed(str(error)) from None
+            remove_stand_ins(notebook.cells)
             source[0] = nbformat.writes(fill_in(notebook))

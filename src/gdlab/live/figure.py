@@ -48,9 +48,12 @@ class LiveFigure:
         return page.iframe(self._title, self._description, scene)
 
     def _repr_mimebundle_(self, **options: object) -> dict[str, str | bytes]:
+        from gdlab.live.stand_in import stand_in  # a browser lacks Pillow
+
+        png = self.png()
         return {
-            "text/html": self.html(),
-            "image/png": self.png(),
+            "text/html": self.html() + stand_in(png, self._title, self._description),
+            "image/png": png,
             "text/plain": repr(self),
         }
 
