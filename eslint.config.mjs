@@ -5,7 +5,7 @@ export default [
   js.configs.recommended,
   {
     // The live figures' player, the slides, and any script that the site adds to its pages.
-    files: ["src/gdlab/live/static/*.js", "src/gdlab/book/{static,deck,python}/*.js"],
+    files: ["src/gdlab/live/static/*.js", "src/gdlab/book/{static,deck,python,labextension}/*.js"],
     languageOptions: { sourceType: "script", globals: globals.browser },
     rules: {
       eqeqeq: "error",

@@ -6,13 +6,28 @@ from copy import deepcopy
 
 import nbformat
 import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
+from gdlab.book.quoted import expressions_in
+from gdlab.book.refresh import mark_assigners, refresh
 from tests.helpers import CHAPTERS, ROOT, python
 
 EXCUSES = re.compile(
     r"nbval|pytest_validate|raises-exception|skip-execution|remove.cell", re.IGNORECASE
 )
 CONTENTS = (ROOT / "_toc.yml").read_text(encoding="utf-8")
+
+
+def lacks_a_number(cell):
+    """JupyterLab shows a value's repr, which suits only text and plain numbers."""
+    stored = {
+        item["expression"]: item["result"]["data"]["text/plain"]
+        for item in cell.metadata.get("user_expressions", [])
+    }
+    return not all(
+        re.fullmatch(r"'[^\\]*'|-?[\d.]+", stored.get(name, ""))
+        for name in expressions_in(cell)
+    )
 
 
 def faults(name, notebook):
@@ -22,6 +37,10 @@ def faults(name, notebook):
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     if [cell.execution_count for cell in code] != list(range(1, len(code) + 1)):
         found.add("not executed in order")
+    marked = deepcopy(notebook)
+    mark_assigners(marked)
+    if marked != notebook or any(map(lacks_a_number, notebook.cells)):
+        found.add("its quoted numbers are not stored: make refresh")
     for cell in code:
         if EXCUSES.search(" ".join([cell.source, *cell.metadata.get("tags", [])])):
             found.add("excused from comparison")
@@ -81,6 +100,18 @@ def test_a_broken_gradient_fails_a_chapter(tmp_path):
     assert result.returncode == 1
     assert "Cell outputs differ" in result.stdout
     assert re.search(r"\d+ failed, \d+ passed", result.stdout)
+
+
+def test_a_stale_number_fails_a_chapter(tmp_path):
+    cells = [new_code_cell("steps = 12"), new_markdown_cell("{eval}`steps` steps")]
+    path = tmp_path / "chapters/small.ipynb"
+    path.parent.mkdir()
+    nbformat.write(new_notebook(cells=cells), path)
+    refresh(path)
+    path.write_text(path.read_text().replace("steps = 12", "steps = 13"))
+    for name in ["conftest.py", "pyproject.toml"]:
+        shutil.copy(ROOT / name, tmp_path)
+    assert "a stale number" in python("-m", "pytest", path, cwd=tmp_path).stdout
 
 
 @pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)

@@ -24,6 +24,11 @@ end of the chapter.
 Choose *File → Download* often, and drag the file back into the file list to go on. On
 your own computer, `gdlab workbook --out DIR` writes a fresh set of workbooks."""
 
+# jupyterlab-myst typesets no formula between two HTML tags, but takes a block that ends
+# in a comment to be complete. It then draws the hint, which our extension folds.
+_HINT_OPENING = """<details class="gdlab-hint">
+<summary>Hint (click to open)</summary><!-- -->"""
+
 Cell = dict[str, Any]
 
 
@@ -45,9 +50,7 @@ def exercise_cells(
         f"## {number} {exercise.title}\n\n*{exercise.summary}*\n\n{exercise.statement}"
     )
     if exercise.hint:
-        # JupyterLab's MyST renderer draws no triangle to show that this opens.
-        label = "<summary>Hint (click to open)</summary>"
-        text += f"\n\n<details>\n{label}\n\n{exercise.hint}\n\n</details>"
+        text += f"\n\n{_HINT_OPENING}\n\n{exercise.hint}\n\n</details>"
     name = exercise.id[:55]
     cells = [text_cell(name, text)]
     if given:
