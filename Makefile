@@ -61,7 +61,7 @@ $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 
-.venv/.book: requirements.txt pyproject.toml | $(BIN)/python
+.venv/.book: requirements.txt pyproject.toml $(wildcard src/gdlab/book/labextension/*) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet -r requirements.txt
 	@# Builds the font cache now, or its notice would land in a chapter's output.
 	$(BIN)/python -c 'import matplotlib.pyplot'

@@ -176,6 +176,7 @@ def test_an_installed_copy_runs_the_readme_example(route, tmp_path):
     installed = python("-m", "pip", "install", *offline, "-t", target, requirement)
     assert installed.returncode == 0, installed.stdout
     shutil.rmtree(project, ignore_errors=True)
+    assert (target / "share/jupyter/labextensions/gdlab/extension.js").is_file()
 
     script = python_examples("README.md")[0] + (
         "[getattr(datasets, f)() for f in datasets.__all__ if f.startswith('load_')]\n"
