@@ -1,5 +1,6 @@
 """The Sphinx extension that builds the book: strict, always fresh, and offline."""
 
+import gc
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from gdlab.book.repository import link_repository, use_default_branch
 from gdlab.book.running import Runner
 from gdlab.book.slide_marks import mark_code, mark_text
 from gdlab.book.source_pages import (
+    SharedSidebar,
     link_chapters_to_source,
     source_of,
     write_source_pages,
@@ -27,6 +29,8 @@ MATHJAX = "tex-svg-full.js"
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
+    # Doctrees are millions of lasting objects, which the collector would keep scanning.
+    gc.set_threshold(200_000)
     Runner(app)
     app.setup_extension("sphinx.ext.linkcode")
     app.setup_extension("gdlab.book.browser_pages")
@@ -43,6 +47,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     # Early, or Sphinx would offer each linked module as a download.
     app.connect("doctree-read", link_chapters_to_source, priority=100)
     app.connect("html-collect-pages", write_source_pages)
+    app.connect("html-page-context", SharedSidebar(), priority=400)  # before the theme
     app.connect("html-page-context", use_default_branch, priority=900)
     app.add_directive("live-figure", LiveFigureDirective)
     app.add_css_file("downhill.css")

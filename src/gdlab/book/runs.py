@@ -106,6 +106,8 @@ def _store(results: list[Any], file: Path) -> None:
 
 def _run(chapter: Path, notebook: NotebookNode) -> list[Any]:
     """Return a result for each code cell, and for each cell that quotes a value."""
+    if not any(c.cell_type == "code" or expressions_in(c) for c in notebook.cells):
+        return []
     client = NotebookClient(
         notebook,
         timeout=SECONDS_A_CELL,

@@ -34,6 +34,26 @@ def write_source_pages(app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]
             yield _page(file), {"title": name.as_posix(), "body": body}, "page.html"
 
 
+class SharedSidebar:
+    """Draws the sidebar once for each folder of source pages, which it would slow."""
+
+    def __init__(self) -> None:
+        self._drawn: dict[str, str] = {}
+
+    def __call__(
+        self, app: Sphinx, page: str, template: str, context: dict[str, Any], _: object
+    ) -> None:
+        if page.startswith("source/"):
+            folder, draw = page.rpartition("/")[0], context["toctree"]
+
+            def draw_once(**options: object) -> str:
+                if folder not in self._drawn:
+                    self._drawn[folder] = draw(**options)
+                return self._drawn[folder]
+
+            context["toctree"] = draw_once
+
+
 def source_of(domain: str, info: dict[str, str]) -> str | None:
     """Return the address, from the API page, of the place where a name is defined."""
     try:

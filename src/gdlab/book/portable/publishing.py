@@ -93,13 +93,17 @@ def _complete_run_it(app: Sphinx, page: str, source: list[str]) -> None:
     if page != RUN_IT:
         return
     book = addresses(app.config)
-    source[0] = source[0].replace("{{wheel}}", WHEEL)
-    source[0] = source[0].replace("{{source}}", [*sources(book), WHEEL][0])
-    source[0] = source[0].replace("{{repository}}", book.repository or "ADDRESS")
+    if known := sources(book):
+        source[0] = source[0].replace(f"install {WHEEL}", f"install {known[0]}")
+    source[0] = source[0].replace("ADDRESS", book.repository or "ADDRESS")
     if app.builder.format == "html":
+        source[0] = source[0].replace(f"`{WHEEL}`", _download(WHEEL))
         source[0] += "\n## The notebooks\n\n"
         for chapter in _chapters(app.env):
-            file, colab = _file(chapter), _in_colab(app, chapter)
-            links = [f'<a href="../{FOLDER}/{file}" download>{file}</a>']
+            links, colab = [_download(_file(chapter))], _in_colab(app, chapter)
             links += [f"[open in Colab]({colab})"] if colab else []
             source[0] += f"- {', or '.join(links)}\n"
+
+
+def _download(file: str) -> str:
+    return f'<a href="../{FOLDER}/{file}" download>{file}</a>'

@@ -59,7 +59,7 @@ class References:
         if page not in self._app.env.found_docs:
             if self._repository:
                 return f"[{text}]({self._repository}/blob/HEAD/{file})"
-            return f"{text} (in the repository, `{file}`)"
+            return text if file in text else f"{text} (in the repository, `{file}`)"
         anchor = unquote(parts.fragment)
         if heading := self._app.env.metadata[page].get("myst_slugs", {}).get(anchor):
             anchor = heading[1]
