@@ -63,6 +63,22 @@ def backward_sweep(
     return _draw(ax, totals, slopes, lit=lit, marked=last, wrong=wrong, backward=True)
 
 
+def misled(visited: Sequence[str]) -> set[str]:
+    """Return the nodes that these visits send an unfinished or a spoilt total."""
+    links = _record()[1]
+    spoilt: set[str] = set()
+    for k, name in enumerate(visited):
+        children = {child for parent, child in links if parent == name}
+        if name in spoilt or children - set(visited[:k]):
+            spoilt |= {parent for parent, child in links if child == name}
+    return spoilt
+
+
+def symbols(names: Sequence[str]) -> str:
+    """Write a list of nodes as mathematics, for a title."""
+    return ", ".join(f"${_NODES[name][1]}$" for name in names)
+
+
 def _draw(
     ax: Axes,
     numbers: Mapping[str, float],

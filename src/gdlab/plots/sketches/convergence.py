@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from gdlab.objectives.base import Objective
 from gdlab.plots.annotations import label, label_lines
 from gdlab.plots.landscape import Limits
+from gdlab.plots.sketches.wording import drawable
 from gdlab.plots.style import DATA, INK, MODEL, given_or_new
 
 
@@ -31,10 +32,11 @@ def sandwich(
         (upper, L, "upper bound,\ncurvature $L$", 26),
         (lower, mu, "lower bound, curvature $μ$", -8),
     ]:
-        bottom = theta - slope / bend, height - slope**2 / (2 * bend)
         ax.plot(grid, curve, "--", color=INK, linewidth=1.1)
-        ax.plot(*bottom, "v", color=INK, markersize=5)
-        label(name, bottom, ax=ax, offset=(0, side))
+        if bend:  # a straight line has no bottom
+            bottom = theta - slope / bend, height - slope**2 / (2 * bend)
+            ax.plot(*bottom, "v", color=INK, markersize=5)
+            label(name, bottom, ax=ax, offset=(0, side))
     ax.plot(theta, height, "o", color=MODEL, markerfacecolor="white")
     label("we stand here", (theta, height), ax=ax, color=MODEL, offset=(6, -4))
     label("tangent", (grid[190], tangent[190]), ax=ax, color=DATA, offset=(6, -4))
@@ -55,8 +57,8 @@ def against(
     **settings: object,
 ) -> Axes:
     """Draw a run and its dashed bound on a log axis. Further keywords set the axes."""
-    ax.plot(steps, observed, color=color, label=names[0])
-    ax.plot(steps, bound, "--", color=INK, linewidth=1.1, label=names[1])
+    ax.plot(steps, drawable(observed), color=color, label=names[0])
+    ax.plot(steps, drawable(bound), "--", color=INK, linewidth=1.1, label=names[1])
     ax.set(xlabel="step $k$", yscale="log")
     ax.set(**settings)
     return label_lines(ax)

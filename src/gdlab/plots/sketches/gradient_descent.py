@@ -9,6 +9,7 @@ from gdlab.objectives.function import Function
 from gdlab.plots.annotations import arrow, label, mark_minimum
 from gdlab.plots.landscape import Limits, contour_path, contours
 from gdlab.plots.style import DATA, INK, MODEL, given_or_new
+from gdlab.run import Run
 
 
 def manner(factor: float) -> str:
@@ -22,6 +23,16 @@ def manner(factor: float) -> str:
     if factor < 0:
         return "oscillating"
     return "slow" if factor > 0.5 else "steady"
+
+
+def ending(run: Run, least: float) -> str:
+    """Name the place where a run stopped, on a cost whose least value is ``least``."""
+    if run.status != "converged":
+        return "diverges" if run.status == "diverged" else "has not settled"
+    bends = np.linalg.eigvalsh(np.atleast_2d(run.objective.hessian(run.theta)))
+    if bends[0] < 0:
+        return "maximum" if bends[-1] < 0 else "saddle"
+    return "global minimum" if run.costs[-1] < least + 1e-6 else "local minimum"
 
 
 def hops(

@@ -31,19 +31,35 @@ def pushes(beta: float, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
+def damping(step: float, beta: float) -> str:
+    """Name what heavy ball does on a parabola with αλ = ``step``."""
+    total = 1 + beta - step  # of the two roots, whose product is β
+    size = _larger_root(np.array(step), np.array(beta))
+    if size > 1 - 1e-9:
+        return "undamped" if np.isclose(size, 1) else "divergent"
+    if np.isclose(total**2, 4 * beta) and total >= 0:
+        return "critical"
+    if total**2 < 4 * beta:
+        return "ringing"
+    return "over-damped" if total > 0 else "zigzagging"
+
+
 def roots(step: float, beta: float, color: str, *, ax: Axes | None = None) -> Axes:
     """Draw the two roots for αλ = ``step``, with the circle of radius √β."""
-    ax, turn = given_or_new(ax), np.exp(1j * np.linspace(-1.6, 1.6, 100))
+    ax, turn = given_or_new(ax), np.exp(1j * np.linspace(-np.pi, np.pi, 200))
+    both = np.roots([1, step - 1 - beta, beta])
     for radius, style in (1, "-"), (np.sqrt(beta), "--"):
         arc = radius * turn
         ax.plot(arc.real, arc.imag, style, color=DATA, linewidth=1)
     ax.axhline(0, color=INK, linewidth=0.6)
-    for root in np.roots([1, step - 1 - beta, beta]):
+    for root in both:
         ax.plot([0, root.real], [0, root.imag], color=color, linewidth=1.2)
         ax.plot(root.real, root.imag, "o", color=color)
     mark = np.sqrt(beta) * np.exp(0.45j)
     label(r"$\sqrt{β}$", (mark.real, mark.imag), ax=ax, color=DATA, offset=(-6, 0))
-    ax.set(xlim=(0, 1.08), ylim=(-0.5, 0.5), aspect="equal", xlabel="real part")
+    across = min(0, 1.1 * both.real.min()), 1.08 * max(1, both.real.max())
+    up = max(0.5, 1.1 * both.imag.max())
+    ax.set(xlim=across, ylim=(-up, up), aspect="equal", xlabel="real part")
     return ax
 
 

@@ -7,20 +7,27 @@ from numpy.typing import ArrayLike
 from gdlab.plots.annotations import label
 from gdlab.plots.style import INK, SERIES, given_or_new
 
+_TALLEST = 10  # a probability of zero has an infinite surprise
+
 
 def surprise(chances: ArrayLike, p: ArrayLike, *, ax: Axes | None = None) -> Axes:
     """Give each class a bar as wide as its true chance and as high as −log p."""
-    ax, widths, heights = given_or_new(ax), np.asarray(chances), -np.log(p)
+    ax, widths = given_or_new(ax), np.asarray(chances)
+    with np.errstate(divide="ignore"):
+        heights = np.where(widths > 0, -np.log(p), 0)
     edges = np.cumsum(widths) - widths
     for c in np.flatnonzero(widths):
-        ax.bar(edges[c], heights[c], widths[c], align="edge", color=SERIES[c])
-        top = (edges[c] + widths[c] / 2, heights[c])
-        label(f"{heights[c]:.2f}", top, ax=ax, color=SERIES[c], offset=(0, 2))
-    ax.text(
-        0.98, 0.9, f"area {widths @ heights:.2f}", ha="right", transform=ax.transAxes
-    )
+        top = (edges[c] + widths[c] / 2, min(heights[c], _TALLEST))
+        ax.bar(edges[c], top[1], widths[c], align="edge", color=SERIES[c])
+        label(_amount(heights[c]), top, ax=ax, color=SERIES[c], offset=(0, 2))
+    area = f"area {_amount(widths @ heights)}"
+    ax.text(0.98, 0.9, area, ha="right", transform=ax.transAxes)
     ax.set(xlim=(0, 1), xticks=[0, 0.5, 1], xlabel="true chances, end to end")
     return ax
+
+
+def _amount(value: float) -> str:
+    return f"{value:z.2f}" if np.isfinite(value) else "∞"
 
 
 def rounded_maximum(t: ArrayLike, logits: ArrayLike, *, ax: Axes | None = None) -> Axes:
