@@ -11,7 +11,7 @@ from gdlab.objectives.base import Objective
 from gdlab.objectives.regression import AbsoluteError
 from gdlab.plots.annotations import label, mark_minimum
 from gdlab.plots.landscape import contours, cost_grid
-from gdlab.plots.style import DATA, INK, MODEL, SERIES
+from gdlab.plots.style import DATA, INK, MODEL, SERIES, colored
 
 
 def corner(*, ax: Axes) -> Axes:
@@ -28,7 +28,7 @@ def corner(*, ax: Axes) -> Axes:
 def creases(cost: AbsoluteError, reach: float, *, ax: Axes) -> Axes:
     """Map the absolute error of a few rows, out to ``reach`` around its minimum."""
     pairs = map(list, combinations(range(len(cost.y)), 2))
-    crossings = [np.linalg.solve(cost.X[pair], cost.y[pair]) for pair in pairs]
+    crossings = [np.linalg.pinv(cost.X[pair]) @ cost.y[pair] for pair in pairs]
     best = min(crossings, key=cost.value)
     xlim, ylim = ((middle - reach, middle + reach) for middle in best)
     contours(cost, xlim, ylim, levels=8, equal=False, ax=ax)
@@ -58,8 +58,8 @@ def proximal_problems(points: Sequence[float], *, ax: Axes) -> Axes:
 
 def weight_paths(path: pd.DataFrame, named: Sequence[str], *, ax: Axes) -> Axes:
     """Draw each column against the penalty in the index, the strongest on the left."""
-    ax.plot(path.drop(columns=list(named)), color=DATA, linewidth=0.8)
-    for name, color in zip(named, SERIES, strict=False):
+    ax.plot(path.drop(columns=list(named), errors="ignore"), color=DATA, linewidth=0.8)
+    for name, color in colored(path.filter(list(named))):
         ax.plot(path[name], color=color, label=name.replace("_", " "))
     ax.set(xscale="log", xlabel="strength of the penalty $γ$")
     ax.set_xlim(path.index.max(), path.index.min())
