@@ -95,7 +95,8 @@ def _complete_run_it(app: Sphinx, page: str, source: list[str]) -> None:
     book = addresses(app.config)
     if known := sources(book):
         source[0] = source[0].replace(f"install {WHEEL}", f"install {known[0]}")
-    source[0] = source[0].replace("ADDRESS", book.repository or "ADDRESS")
+    if book.repository:
+        source[0] = source[0].replace("URL_OF_THE_REPOSITORY", book.repository)
     if app.builder.format == "html":
         source[0] = source[0].replace(f"`{WHEEL}`", _download(WHEEL))
         source[0] += "\n## The notebooks\n\n"
