@@ -35,6 +35,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.setup_extension("sphinx.ext.linkcode")
     app.setup_extension("gdlab.book.browser_pages")
     app.setup_extension("gdlab.book.portable.publishing")
+    app.setup_extension("gdlab.book.search")
     app.connect("config-inited", _add_static_files)
     app.connect("config-inited", link_repository)
     app.connect("env-get-outdated", _every_page)
@@ -51,7 +52,8 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("html-page-context", use_default_branch, priority=900)
     app.add_directive("live-figure", LiveFigureDirective)
     app.add_css_file("downhill.css")
-    app.add_js_file("downhill.js")
+    for script in ("downhill.js", "enlarge.js", "scrolling.js"):
+        app.add_js_file(script)
     app.add_css_file("live.css")
     return {"parallel_read_safe": False}  # a forked reader would lack the runs
 
