@@ -13,7 +13,7 @@ from gdlab.book.companions import link_companions
 from gdlab.book.exercise_index import list_exercises
 from gdlab.book.exercises import add_exercises
 from gdlab.book.live_figure import LiveFigureDirective
-from gdlab.book.printing import prepare_for_print
+from gdlab.book.printing import prepare_for_print, title_proofs
 from gdlab.book.repository import link_repository, use_default_branch
 from gdlab.book.running import Runner
 from gdlab.book.slide_marks import mark_code, mark_text
@@ -45,6 +45,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("source-read", prepare_for_print)
     app.connect("source-read", mark_text)
     app.connect("doctree-read", mark_code)
+    app.connect("doctree-read", title_proofs)
     # Early, or Sphinx would offer each linked module as a download.
     app.connect("doctree-read", link_chapters_to_source, priority=100)
     app.connect("html-collect-pages", write_source_pages)

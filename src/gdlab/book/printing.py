@@ -2,6 +2,7 @@
 
 import re
 
+from docutils import nodes
 from sphinx.application import Sphinx
 
 from gdlab.book.companions import WELCOME
@@ -26,3 +27,15 @@ def prepare_for_print(app: Sphinx, docname: str, source: list[str]) -> None:
         source[0] = re.sub(r"(?m)^##+ (.*)", r"```{rubric} \1\n```", source[0])
     elif docname == _FIRST_APPENDIX:
         source[0] = _APPENDICES + source[0]
+
+
+def title_proofs(app: Sphinx, doctree: nodes.document) -> None:
+    """Move the word "Proof" into the title bar, which LaTeX draws even when empty."""
+    if app.builder.format != "latex":
+        return
+    for box in doctree.findall(nodes.admonition):
+        if "proof" in box["classes"] and not isinstance(box[0], nodes.title):
+            opening = next(box.findall(nodes.Text))
+            rest = opening.astext().removeprefix("Proof.").lstrip()
+            opening.parent.replace(opening, nodes.Text(rest))
+            box.insert(0, nodes.title("", "Proof"))
