@@ -1,4 +1,4 @@
-"""`make slides`, on a small book. The real decks are checked in test_site.py."""
+"""`make slides`, on a small book. The real decks are checked in test_real_decks.py."""
 
 import shutil
 

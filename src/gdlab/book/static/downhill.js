@@ -14,9 +14,21 @@ function foldByWholeTitle(title) {
   title.addEventListener("click", redirect, { capture: true });
 }
 
+// A line may break after a formula, and would then begin with its comma.
+function keepPunctuation(formula) {
+  const next = formula.nextSibling;
+  const punctuation = next instanceof Text && next.data.match(/^[,.;:?)]+/);
+  if (!punctuation) return;
+  next.splitText(punctuation[0].length);
+  const pair = Object.assign(document.createElement("span"), { className: "unbroken" });
+  formula.replaceWith(pair);
+  pair.append(formula, next);
+}
+
 // On the window, so as to follow the extensions' own listeners on the document.
 window.addEventListener("DOMContentLoaded", () => {
   document.querySelectorAll(".admonition.toggle > .admonition-title").forEach(foldByWholeTitle);
+  document.querySelectorAll("article span.math").forEach(keepPunctuation);
 });
 
 window.addEventListener("load", () => {

@@ -15,8 +15,6 @@
     dialog.append(pane, bar);
     dialog.addEventListener("click", () => dialog.close());
     dialog.addEventListener("close", () => dialog.remove());
-    // The theme turns the page on an arrow key, which here must only pan.
-    dialog.addEventListener("keydown", (event) => event.stopPropagation());
 
     const small = figure.getBoundingClientRect();
     document.body.append(dialog);

@@ -1,0 +1,92 @@
+"""A chapter's folds, figures and equations, worked by mouse, touch and keyboard."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.helpers import axe_violations
+from tests.site.visiting import settle, visit
+
+OPEN = ".admonition.toggle:not(.toggle-hidden), details[open]"
+
+
+@pytest.fixture
+def chapter(page, site):
+    visit(page, site, "chapters/02-gradient-descent")
+    return page
+
+
+def test_a_title_opens_its_own_fold_and_nothing_else(chapter):
+    address = chapter.url
+    for kind in (".solution", ".hint", "details.hide"):
+        fold = chapter.locator(f"article {kind}").nth(1)
+        title = fold.locator("> :is(.admonition-title, summary)")
+        key = title if kind == "details.hide" else title.get_by_role("button")
+        words = {"position": {"x": 150, "y": 15}}
+        for act, how in [
+            (title.click, words),
+            (title.tap, words),
+            (key.click, {}),
+            (key.press, {"key": "Enter"}),
+            (key.press, {"key": "Space"}),
+        ]:
+            act(**how)
+            assert chapter.locator(OPEN).count() == 1
+            assert fold.evaluate("(fold, open) => fold.matches(open)", OPEN)
+            act(**how)
+            assert chapter.locator(OPEN).count() == 0
+    assert chapter.url == address
+    name = "Solution to Exercise 2.1"
+    expect(chapter.get_by_role("button", name=name)).to_have_count(1)
+
+    chapter.emulate_media(media="print")
+    chapter.evaluate("dispatchEvent(new Event('beforeprint'))")
+    last_words = chapter.locator(".solution > section").last
+    assert last_words.evaluate("(e) => getComputedStyle(e).opacity") == "1"
+    assert chapter.locator("details.hide:visible, .toggle-button:visible").count() == 0
+    chapter.evaluate("dispatchEvent(new Event('afterprint'))")
+    assert chapter.locator(OPEN).count() == 0
+
+
+def test_a_figure_enlarges_pans_and_returns(chapter):
+    figure, dialog = (
+        chapter.locator("button.enlarge").first,
+        chapter.locator(".enlarged"),
+    )
+    address, pane = chapter.url, dialog.locator(".pane")
+    figure.locator("img").tap(position={"x": 280, "y": 40})
+    # A tick label is 9 points, at 130 dots an inch.
+    scale = dialog.locator("img").evaluate("(img) => img.width / img.naturalWidth")
+    assert scale * 9 / 72 * 130 > 12.5
+    assert pane.evaluate("(pane) => pane.scrollLeft") > 300
+    place = chapter.evaluate("scrollY")
+    dialog.get_by_role("button", name="Close").tap()
+    expect(dialog).to_have_count(0)
+    assert chapter.evaluate("scrollY") == place
+
+    figure.press("Enter")
+    assert axe_violations(chapter) == []
+    chapter.keyboard.press("ArrowRight")
+    expect(pane).not_to_have_js_property("scrollLeft", 0)
+    chapter.keyboard.press("Escape")
+    expect(dialog).to_have_count(0)
+    expect(figure).to_be_focused()
+    assert chapter.url == address
+
+
+def test_an_equation_that_cannot_fit_says_so_and_scrolls_by_keyboard(chapter):
+    address = chapter.url
+    chapter.set_viewport_size({"width": 240, "height": 740})
+    settle(chapter)
+    equation = chapter.locator("#equation-cost-close-up")
+    formula, number = equation.locator("mjx-container"), equation.locator(".eqno")
+    box = formula.bounding_box()
+    assert number.bounding_box()["y"] >= box["y"] + box["height"]
+    cue = "(e) => getComputedStyle(e, '::before').content"
+    assert "scroll" in equation.evaluate(cue)
+    formula.press("ArrowRight")
+    expect(formula).to_contain_class("more-left")
+    assert chapter.url == address
+
+    chapter.set_viewport_size({"width": 375, "height": 740})
+    settle(chapter)
+    assert equation.evaluate(cue) == "none"
