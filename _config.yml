@@ -60,11 +60,7 @@ sphinx:
       makeindex: "" # the glossary serves as the index
       printindex: ""
       tableofcontents: \renewcommand{\contentsname}{Contents}\sphinxtableofcontents
-      # Two characters that the typewriter font lacks.
-      preamble: |
-        \usepackage{newunicodechar}
-        \newunicodechar{ᵀ}{\textsuperscript{T}}
-        \newunicodechar{ⱼ}{\textsubscript{j}}
+      preamble: \input{downhill-preamble.tex.txt}
     latex_domain_indices: false
     latex_use_xindy: false
     latex_toplevel_sectioning: chapter

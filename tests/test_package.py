@@ -20,7 +20,8 @@ SOURCE = ROOT / "src" / "gdlab"
 LAYERS = [
     (
         "cli __main__ teaching book",
-        "sphinx docutils lunr bs4 nbclient nbformat jinja2 markupsafe psutil "
+        "sphinx_exercise lunr "
+        "sphinx docutils bs4 nbclient nbformat jinja2 markupsafe psutil "
         "jupyter_client jupyter_core IPython markdown_it myst_parser",
     ),
     (

@@ -34,6 +34,7 @@ def page(browser):
         reduced_motion="reduce",
         viewport={"width": 375, "height": 740},
     )
+    context.set_default_timeout(120_000)  # a busy machine typesets slowly
     page, problems = context.new_page(), []
     page.on("pageerror", lambda error: problems.append(str(error)))
     page.on("requestfailed", lambda request: problems.append(request.url))

@@ -13,7 +13,7 @@ from gdlab.book.companions import link_companions
 from gdlab.book.exercise_index import list_exercises
 from gdlab.book.exercises import add_exercises
 from gdlab.book.live_figure import LiveFigureDirective
-from gdlab.book.printing import prepare_for_print, title_proofs
+from gdlab.book.printing import add_preamble, prepare_boxes, prepare_for_print
 from gdlab.book.repository import link_repository, use_default_branch
 from gdlab.book.running import Runner
 from gdlab.book.slide_marks import mark_code, mark_text
@@ -38,6 +38,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.setup_extension("gdlab.book.search")
     app.connect("config-inited", _add_static_files)
     app.connect("config-inited", link_repository)
+    app.connect("config-inited", add_preamble)
     app.connect("env-get-outdated", _every_page)
     app.connect("source-read", add_exercises)
     app.connect("source-read", list_exercises)
@@ -45,7 +46,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("source-read", prepare_for_print)
     app.connect("source-read", mark_text)
     app.connect("doctree-read", mark_code)
-    app.connect("doctree-read", title_proofs)
+    app.connect("doctree-read", prepare_boxes)
     # Early, or Sphinx would offer each linked module as a download.
     app.connect("doctree-read", link_chapters_to_source, priority=100)
     app.connect("html-collect-pages", write_source_pages)

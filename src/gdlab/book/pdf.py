@@ -3,6 +3,7 @@
 Usage: python -m gdlab.book.pdf, from the book's folder.
 """
 
+import re
 import shutil
 import subprocess
 import sys
@@ -15,6 +16,8 @@ TEX_FILES = {
     "FreeSerif.otf": "fonts-freefont-otf",
     "tgtermes.sty": "tex-gyre",
 }
+# In points, sideways and downwards. The footer begins about a line below the text.
+OVERFLOW_ALLOWED = {"h": 5, "v": 15}
 
 
 def missing_packages() -> list[str]:
@@ -28,6 +31,17 @@ def missing_packages() -> list[str]:
 def _found(name: str) -> bool:
     finder = shutil.which("kpsewhich")
     return bool(finder and subprocess.run([finder, name], capture_output=True).stdout)
+
+
+def faults(log: str) -> list[str]:
+    """Return what TeX only logs: lost characters, dead links and text in a margin."""
+    found = re.findall(
+        r"(?m)^(?:Missing character|LaTeX Warning: There were undefined).*", log
+    )
+    for box in re.finditer(r"(?m)^Overfull \\([hv])box \(([\d.]+)pt.*", log):
+        if float(box[2]) > OVERFLOW_ALLOWED[box[1]]:
+            found.append(box[0])
+    return list(dict.fromkeys(found))
 
 
 def main() -> int | str:
@@ -50,10 +64,8 @@ def main() -> int | str:
         if subprocess.run(command, cwd=where, stdin=subprocess.DEVNULL).returncode:
             return f"The PDF was not built: {Path(command[0]).name} failed."
     log = (folder / "downhill.log").read_text(encoding="utf-8", errors="replace")
-    # TeX mentions a character that the font lacks, or a dead link, only in its log.
-    faults = ("Missing character", "LaTeX Warning: There were undefined")
-    if lost := {line for line in log.splitlines() if line.startswith(faults)}:
-        return "\n".join(sorted(lost))
+    if found := faults(log):
+        return "\n".join([f"Faults in {folder / 'downhill.tex'}:", *found])
     print(f"Wrote {folder / 'downhill.pdf'}")
     return 0
 

@@ -1,9 +1,12 @@
 """What a page needs changed for print."""
 
 import re
+from pathlib import Path
 
 from docutils import nodes
 from sphinx.application import Sphinx
+from sphinx.config import Config
+from sphinx_exercise.nodes import is_exercise_node, is_solution_node
 
 from gdlab.book.companions import WELCOME
 
@@ -15,6 +18,12 @@ _APPENDICES = r"""```{raw} latex
 ```
 
 """
+
+
+def add_preamble(app: Sphinx, config: Config) -> None:
+    """Have the preamble copied to where LaTeX will look for it."""
+    preamble = Path(__file__).with_name("downhill-preamble.tex.txt")
+    config.latex_additional_files = [*config.latex_additional_files, str(preamble)]
 
 
 def prepare_for_print(app: Sphinx, docname: str, source: list[str]) -> None:
@@ -29,10 +38,24 @@ def prepare_for_print(app: Sphinx, docname: str, source: list[str]) -> None:
         source[0] = _APPENDICES + source[0]
 
 
-def title_proofs(app: Sphinx, doctree: nodes.document) -> None:
-    """Move the word "Proof" into the title bar, which LaTeX draws even when empty."""
-    if app.builder.format != "latex":
-        return
+def prepare_boxes(app: Sphinx, doctree: nodes.document) -> None:
+    """Adjust a page's proofs, exercises and solutions, if the builder is LaTeX."""
+    if app.builder.format == "latex":
+        _title_proofs(doctree)
+        _unframe_exercises(doctree)
+
+
+def _unframe_exercises(doctree: nodes.document) -> None:
+    opening = r"\needspace{6\baselineskip}\begingroup\unframenotes"
+    for box in list(doctree.findall(nodes.Element)):
+        if is_exercise_node(box) or is_solution_node(box):
+            place = box.parent.index(box)
+            box.parent.insert(place + 1, nodes.raw("", r"\endgroup", format="latex"))
+            box.parent.insert(place, nodes.raw("", opening, format="latex"))
+
+
+def _title_proofs(doctree: nodes.document) -> None:
+    # LaTeX draws a title bar even when it is empty, so the first word moves into it.
     for box in doctree.findall(nodes.admonition):
         if "proof" in box["classes"] and not isinstance(box[0], nodes.title):
             opening = next(box.findall(nodes.Text))
