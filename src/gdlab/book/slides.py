@@ -5,6 +5,7 @@ book's folder.
 """
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -72,7 +73,7 @@ def slides_of(article: Tag) -> Iterator[str]:
         blocks = [part for part in inside if isinstance(part, Tag)]
         if options["last_sentence"]:
             blocks[0] = sentences(blocks[0])[-1]
-        heading, key = _heading(mark), _key(options["symbols"])
+        heading, key = _heading(mark), _key(options["symbols"], blocks)
         for part in in_parts(blocks):
             body = f'<div class="body">{"".join(map(str, part))}</div>'
             yield f'<section tabindex="-1"><h2>{heading}</h2>{body}{key}</section>'
@@ -85,10 +86,18 @@ def _heading(mark: Comment) -> str:
     return f"<span>{nearest.decode_contents()}</span>{above}"
 
 
-def _key(symbols: Mapping[str, str]) -> str:
+def _key(symbols: Mapping[str, str], blocks: list[Tag]) -> str:
+    """List the symbols in the order of their use, since a notebook stores no order."""
+    text = " ".join(block.text for block in blocks)
+
+    def first_use(entry: tuple[str, str]) -> int:
+        symbol = re.escape(entry[0].partition(",")[0])
+        use = re.search(rf"(?<![a-zA-Z\\]){symbol}(?![a-zA-Z])", text)
+        return use.start() if use else len(text)
+
     entries = "".join(
         f"<div><dt>{_with_maths(f'${tex}$')}</dt> <dd>{_with_maths(words)}</dd></div>"
-        for tex, words in symbols.items()
+        for tex, words in sorted(symbols.items(), key=first_use)
     )
     return entries and f'<dl class="key">{entries}</dl>'
 
