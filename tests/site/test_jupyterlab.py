@@ -132,7 +132,7 @@ def server(home):
     ) as process:
         log = Thread(target=process.stderr.read)
         try:
-            assert any("is running at" in line for line in process.stderr)
+            assert any("To access the server" in line for line in process.stderr)
             log.start()  # a full pipe would stop the server
             yield json.loads(next(home.glob("run/jpserver-*.json")).read_text())
         finally:
@@ -155,7 +155,7 @@ def lab(browser, home, server):
         yield open_notebook
 
 
-def test_a_chapter_run_at_once_then_saved_then_shared(lab, home):
+def test_a_chapter_run_as_soon_as_it_opens(lab):
     tab = lab(CHAPTER)
     page, notebook = tab.page, tab.notebook
     tab.do("notebook:run-all-cells")
@@ -167,11 +167,8 @@ def test_a_chapter_run_at_once_then_saved_then_shared(lab, home):
     assert notebook.locator(".katex-display").count() >= 8
     assert notebook.locator(".katex-error").count() == 0
     assert notebook.locator(".jp-RenderedImage img").count() >= 6
-    tab.do("docmanager:save")
     assert tab.glimpsed() == []
 
-    tab.load()
-    tab.shows("goes with 112 dollars")
     notebook.locator(".live-figure").scroll_into_view_if_needed()
     expect(notebook.locator(".live-stand-in")).to_be_hidden()
     frame = page.frame_locator(".live-figure iframe")
@@ -183,26 +180,12 @@ def test_a_chapter_run_at_once_then_saved_then_shared(lab, home):
     assert frame.locator("#panels").bounding_box()["height"] > 200
     assert frame.locator("html").evaluate("(page) => page.scrollHeight <= innerHeight")
 
-    # A change made outside Jupyter leaves it unsigned, like someone else's copy.
-    saved = nbformat.read(home / CHAPTER, as_version=4)
-    saved.metadata["authors"] = [{"name": "someone else"}]
-    nbformat.write(saved, home / CHAPTER)
-    tab.load()
-    tab.wait_until_drawn()
-    tab.shows("goes with 112 dollars")
-    still = notebook.locator(".live-stand-in")
-    still.scroll_into_view_if_needed()
-    expect(still).to_contain_text("not trusted")
-    expect(still.locator("img")).to_have_js_property("naturalWidth", 700)
-    assert notebook.locator("iframe").count() == 0
-    assert tab.glimpsed() == []
-
     notebook.get_by_text("the next chapter", exact=True).first.click()
     next_chapter = page.locator(".lm-TabBar-tab", has_text="02-gradient")
     expect(next_chapter).to_be_visible(timeout=PATIENCE)
 
 
-def test_a_quoted_number_is_current_or_withdrawn(lab, home):
+def small_chapter(home, name):
     cells = [
         new_code_cell("rate = 2"),
         new_code_cell("shrink = f'{10 * rate}'"),
@@ -210,11 +193,52 @@ def test_a_quoted_number_is_current_or_withdrawn(lab, home):
         new_code_cell("shrink = f'{12 // (5 - rate)}'"),
         new_markdown_cell("Second {eval}`shrink`."),
     ]
-    path = home / "small/chapters/small.ipynb"
-    path.parent.mkdir(parents=True)
+    path = home / f"small/chapters/{name}.ipynb"
+    path.parent.mkdir(parents=True, exist_ok=True)
     nbformat.write(new_notebook(cells=cells), path)
     refresh(path)
-    tab = lab("small/chapters/small.ipynb")
+    return path.relative_to(home).as_posix()
+
+
+def test_a_saved_run_stays_live_and_a_strangers_shows_a_still(lab, home):
+    path = small_chapter(home, "trust")
+    notebook = nbformat.read(home / path, as_version=4)
+    figure = "from gdlab.live.figures import ALL\nALL['parabola']()"
+    notebook.cells.append(new_code_cell(figure))
+    nbformat.write(notebook, home / path)
+    tab = lab(path)
+    tab.do("notebook:run-all-cells")
+    tab.settle()
+    tab.do("docmanager:save")
+    tab.load()
+    still, frame = (
+        tab.notebook.locator(".live-stand-in"),
+        tab.notebook.locator("iframe"),
+    )
+    expect(frame).to_be_visible(timeout=PATIENCE)
+    expect(still).to_be_hidden()
+
+    # A change made outside Jupyter leaves it unsigned, like someone else's copy.
+    notebook = nbformat.read(home / path, as_version=4)
+    planted = {"text/plain": "20", "text/html": "<iframe></iframe>"}
+    notebook.cells[2].metadata.user_expressions[0].result.data = planted
+    nbformat.write(notebook, home / path)
+    tab.load()
+    expect(still).to_contain_text("not trusted", timeout=PATIENCE)
+    expect(still.locator("img")).to_have_js_property("naturalWidth", 700)
+    assert frame.count() == 0
+
+    # Running other cells, or the prose itself, must not vouch for the planted value.
+    tab.run(3, "shrink = '4'")
+    tab.run(2)
+    tab.settle()
+    contents = f"{NOTEBOOK}.context.model.toJSON().cells"
+    assert not tab.page.evaluate(contents)[2]["metadata"].get("trusted")
+    assert tab.glimpsed() == []
+
+
+def test_a_quoted_number_is_current_or_withdrawn(lab, home):
+    tab = lab(small_chapter(home, "numbers"))
 
     def reads(first, second):
         tab.settle()

@@ -12,9 +12,11 @@
   };
 
   const STYLE = `
-    .gdlab-undrawn .jp-InputArea-editor { opacity: 0; }
+    /* For a minute only, since the source is better than a gap if the drawing fails. */
+    .gdlab-undrawn .jp-InputArea-editor { animation: gdlab-unseen 60s; }
+    @keyframes gdlab-unseen { from, to { opacity: 0; } }
     /* The parts of a hint are siblings, and its closing tag is an empty span. */
-    .myst .gdlab-hint > summary { display: list-item; cursor: pointer; }
+    .myst .gdlab-hint > summary { display: list-item; list-style: revert; cursor: pointer; }
     .myst span:has(> .gdlab-hint:not([open])) ~ :has(~ span.jp-RenderedHTMLCommon:empty) {
       display: none;
     }`;
