@@ -31,7 +31,17 @@ def test_noisy_batches_are_not_taken_for_a_wrong_gradient(torch):
     assert gdlab.diagnose(watcher).causes[0] == "poor-scaling"
 
 
+def test_a_trough_that_slopes_for_ever_is_no_valley():
+    assert gdlab.diagnose(first.chain(pinned=False)).causes == ["no-minimum"]
+
+
+def test_a_wrong_gradient_that_leads_to_overshooting_is_not_blamed_on_the_step(torch):
+    loops = import_module("tests.diagnosis.blind.second.loops")
+    watcher = loops.numpy_net(gdlab.watch, chain=False)
+    assert "step-too-large" not in gdlab.diagnose(watcher).causes
+
+
 def test_a_fall_from_a_wild_start_is_no_evidence_of_health():
     tail = [0.5 + 3e4 * 0.9**k for k in range(300)]
-    assert gdlab.diagnose([9e4, 5e4, 4e4, *tail]).verdict == "healthy"
+    assert gdlab.diagnose([9e4, 5e4, 4e4, *tail]).verdict == "unknown"
     assert gdlab.diagnose([9e4, 1e3, 4e4, *tail]).verdict == "unknown"

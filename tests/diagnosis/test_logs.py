@@ -58,12 +58,12 @@ def test_sound_curves_are_rarely_called_faulty(n, noise):
     assert noise > 0.05 or sum("no symptom" in each.summary for each in found) >= 10
 
 
-@pytest.mark.parametrize("losses", [DEEP, FALL - 0.22, 500 * DEEP, 0.9**K])
+@pytest.mark.parametrize("losses", [DEEP, FALL - 0.22, 0.9**K])
 def test_a_fall_to_a_small_share_is_healthy(losses):
     assert gdlab.diagnose(losses).verdict == "healthy"
 
 
-@pytest.mark.parametrize("losses", [FALL, 500 * (FALL - 0.22), FALL - 1])
+@pytest.mark.parametrize("losses", [FALL, 500 * (FALL - 0.22), 500 * DEEP, FALL - 1])
 def test_levelling_off_at_an_unknown_height_is_not_enough(losses):
     diagnosis = gdlab.diagnose(losses)
     assert diagnosis.verdict == "unknown"
@@ -85,6 +85,8 @@ def test_a_flat_log_may_be_a_resumed_run():
         1e6 + FALL,  # nor is an offset a fault
         np.log(10) + 4 * np.exp(-K / 40),  # no better than guessing
         np.where(K == 70, np.inf, FALL),
+        np.where(K == 70, 5, DEEP),  # a spike
+        0.25 - K / 1e5,  # a crawl, or a run resumed at its minimum
     ],
 )
 def test_without_evidence_the_verdict_is_unknown(losses):

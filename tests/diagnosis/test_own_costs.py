@@ -1,5 +1,7 @@
 """diagnose on costs that it can only probe."""
 
+from functools import cache
+
 import autograd.numpy as anp
 import numpy as np
 import pytest
@@ -7,7 +9,6 @@ import pytest
 import gdlab
 from gdlab import Function, GradientDescent, minimize
 from gdlab.diagnosis.runs import budget
-from tests.diagnosis import own_costs
 from tests.diagnosis.own_costs import BROKEN, SOUND, Own
 from tests.diagnosis.score import paste
 
@@ -18,6 +19,12 @@ y = np.array([2.9, 5.2, 6.8, 9.1, 11.2, 12.8])
 def diagnose(run):
     """Diagnose with no clock, so that a busy machine changes nothing."""
     return gdlab.diagnose(run, budget=np.inf)
+
+
+@cache
+def examined(name):
+    run = BROKEN[name][0]()
+    return run, diagnose(run)
 
 
 def cured(diagnosis, run):
@@ -35,23 +42,20 @@ def test_a_sound_run_is_healthy(name):
 
 @pytest.mark.parametrize("name", BROKEN)
 def test_a_broken_run_has_its_cause_named_first(name):
-    make, causes = BROKEN[name]
-    diagnosis = diagnose(make())
+    _, diagnosis = examined(name)
     assert diagnosis.verdict == "faulty"
-    assert diagnosis.causes[0] in causes.split()
+    assert diagnosis.causes[0] in BROKEN[name][1].split()
 
 
 def test_an_overshoot_on_to_a_far_slope():
-    run = own_costs.gaussian([5, 0.02], GradientDescent(0.01))
-    diagnosis = diagnose(run)
+    run, diagnosis = examined("overshot")
     assert diagnosis.causes == ["step-too-large"]
     assert "first step overshot" in diagnosis.findings[0].evidence
     assert cured(diagnosis, run).theta == pytest.approx([5, 0.2], rel=0.01)
 
 
 def test_a_run_thrown_on_to_a_plateau():
-    run = own_costs.decay([200, 0.01], GradientDescent(1e-4))
-    diagnosis = diagnose(run)
+    run, diagnosis = examined("thrown")
     assert diagnosis.causes == ["plateau", "step-too-large"]
     assert cured(diagnosis, run).costs[-1] == pytest.approx(1, abs=0.3)
 
@@ -109,8 +113,8 @@ def test_separable_classes_hide_no_other_cause():
 
 
 def test_units_killed_by_the_step_blame_the_step_too():
-    causes = diagnose(BROKEN["killed by Adam"][0]()).causes
-    assert causes == ["dead-units", "step-too-large"]
+    _, diagnosis = examined("killed by Adam")
+    assert diagnosis.causes == ["dead-units", "step-too-large"]
 
 
 def test_a_far_start_does_not_loosen_the_test():

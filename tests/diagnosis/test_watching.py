@@ -116,6 +116,56 @@ def test_a_high_noise_floor_is_named():
     assert gdlab.diagnose(line(0.02, batch=20)).verdict == "healthy"
 
 
+def classifier(rate=0.2, *, batch=100, slope=lambda h: 1 - h**2, skip=0, order=None):
+    """Train a tanh network, and watch it after ``skip`` steps."""
+    rng, watcher = np.random.default_rng(4), gdlab.watch()
+    labels = np.digitize(Y[:, 0] + rng.normal(0, 0.5, 100), [0.3, 1.3])
+    rows = np.argsort(labels) if order == "sorted" else np.arange(100)
+    w = {"W": rng.normal(0, 0.5, (4, 8)), "b": np.zeros(8)}
+    w["V"] = rng.normal(0, 0.35, (8, 3))
+    for k in range(skip + 200):
+        i = rows[k * batch % 100 :][:batch]
+        h = np.tanh(X[i] @ w["W"] + w["b"])
+        p = gdlab.softmax(h @ w["V"])
+        d = (p - np.eye(3)[labels[i]]) / batch
+        e = d @ w["V"].T * slope(h)
+        g = {"W": X[i].T @ e, "b": e.sum(0), "V": h.T @ d}
+        w = {name: w[name] - rate * g[name] for name in w}
+        if k >= skip:
+            loss = -np.log(p[np.arange(batch), labels[i]]).mean()
+            watcher.record(loss, weights=w, gradients=g)
+    return gdlab.diagnose(watcher)
+
+
+@pytest.mark.parametrize("slope", [lambda h: h**2 - 1, lambda h: h * (1 - h)])
+def test_a_loss_that_rises_on_short_steps_is_not_blamed_on_them(slope):
+    assert classifier(slope=slope).causes == ["wrong-gradient"]
+
+
+def test_a_crawl_is_told_from_a_run_resumed_at_its_minimum():
+    assert classifier(1e-4).causes == ["step-too-small"]
+    resumed = classifier(skip=1000)
+    assert (resumed.verdict, "resumed" in resumed.summary) == ("unknown", True)
+
+
+def test_batches_in_a_fixed_order_are_a_fault_only_if_sorted():
+    assert classifier(batch=10, order="sorted").causes == ["unshuffled"]
+    assert classifier(1e-5, batch=10).causes != ["unshuffled"]
+
+
+def test_a_run_that_spikes_on_its_way_down_is_not_healthy():
+    assert classifier(8, batch=20).verdict != "healthy"
+
+
+@pytest.mark.parametrize("finite", [0, 1, 2, 7])
+def test_a_loop_that_breaks_down_at_once_gets_a_verdict(finite):
+    watcher = gdlab.watch()
+    for k in range(12):
+        w = {"w": np.full(3, 1 + k / 100 if k < finite else np.nan)}
+        watcher.record(1 / w["w"][0], weights=w, gradients=w)
+    assert gdlab.diagnose(watcher).verdict != "healthy"
+
+
 def test_dead_units_are_named_by_their_bias():
     assert "In 'b', 16 of 16" in gdlab.diagnose(train(bias=-9.0)).findings[0].evidence
 

@@ -1,21 +1,27 @@
-"""The one table of causes, shared by runs, logs and watched loops."""
+"""The one table of causes and their cures, shared by runs, logs and watched loops."""
 
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-# A curve is the losses alone. Statistics are sizes of weights, gradients, updates and
-# outputs, as a watcher keeps them. Probes evaluate the cost afresh, so they need a Run.
-Evidence = Literal["curve", "validation", "statistics", "probes"]
 _TITLES = {12: "When descent goes wrong", 19: "A clinic for networks"}
 
 
 class Cause(NamedTuple):
-    """What a cause means, the kinds of evidence that can show it, and where to read."""
+    """Where to read about a cause, what can show it, and what to do about it.
 
-    meaning: str
-    needs: tuple[Evidence, ...]
+    Attributes:
+        needs: The least evidence that shows it. A "curve" is the losses alone,
+            "statistics" are sizes of weights, gradients and updates, and "probes"
+            evaluate the cost afresh.
+        cure: Advice in words. A run of ``minimize`` gets code, where code can help.
+        in_torch: The same in PyTorch's words, if they differ.
+    """
+
+    chapter: int
     section: str
-    chapter: int = 12
+    needs: str
+    cure: str
+    in_torch: str = ""
 
     @property
     def reading(self) -> str:
@@ -24,119 +30,129 @@ class Cause(NamedTuple):
         return f'Read "{self.section}" in chapter {self.chapter}, {title}.'
 
 
-_ANY: tuple[Evidence, ...] = ("curve", "statistics", "probes")
-_INSIDE: tuple[Evidence, ...] = ("statistics", "probes")
-
 # In order of rank: slips in the code, then the start, the problem, the batches and the
 # step. A fault of an earlier kind is apt to produce the symptoms of a later one.
+# fmt: off
 CAUSES = {
     "shape-mismatch": Cause(
-        "A column and a flat array are broadcast into a table.",
-        _INSIDE,
-        "The shapes do not match",
+        12, "The shapes do not match", "statistics",
+        "Flatten the column with .ravel(), so that the shapes agree.",
+        "Give both the same shape before the loss: output.squeeze(-1) if the targets "
+        "are flat, or target.squeeze(-1) if the outputs are.",
     ),
     "gradients-not-cleared": Cause(
-        "Each gradient is added to the last.",
-        _INSIDE,
-        "The gradients are never cleared",
-        chapter=19,
+        19, "The gradients are never cleared", "statistics",
+        "Start each gradient from zeros, in a new array.",
+        "Call optimizer.zero_grad() once for each optimizer.step().",
     ),
     "wrong-gradient": Cause(
-        "The gradient is not the slope of the cost, or the update follows it uphill.",
-        ("probes",),
-        "The gradient is wrong",
+        12, "The gradient is wrong", "statistics",
+        "See that the update subtracts the gradient, and compare the gradient with "
+        "finite differences: gdlab.check_gradient(cost, gradient, theta).",
+        "Look for maximize=True or a plus sign in the update. Call backward() on the "
+        "loss that you record, and test your own backward methods with gradcheck.",
     ),
     "not-updated": Cause(
-        "Some weights have a gradient but never move.",
-        _INSIDE,
-        "The weights never move",
-        chapter=19,
+        19, "The weights never move", "statistics",
+        "See that the update returns the new weights, every one of them.",
+        "Build the optimiser from model.parameters(), after the model's last change.",
     ),
     "double-softmax": Cause(
-        "Probabilities are passed where logits belong.",
-        _INSIDE,
-        "The softmax is taken twice",
-        chapter=19,
+        19, "The softmax is taken twice", "statistics",
+        "Give the loss the logits: remove the model's last softmax or sigmoid.",
+        "Remove it: nn.CrossEntropyLoss and nn.BCEWithLogitsLoss take logits.",
     ),
     "unstable-formula": Cause(
-        "The formula overflows, or takes log 0, where the true cost is finite.",
-        _INSIDE,
-        "The formula breaks down",
+        12, "The formula breaks down", "statistics",
+        "Never form a probability in order to take its log. With logits z, a "
+        "cross-entropy is logaddexp(0, z) - y * z, or logsumexp(z) - z[y] for several "
+        "classes. In a softmax, subtract the largest logit before exp.",
+        "Compute from logits, with F.cross_entropy or torch.logsumexp. "
+        "torch.autograd.set_detect_anomaly(True) names the operation at fault.",
     ),
     "no-minimum": Cause(
-        "The cost falls without limit.", _ANY, "The cost has no minimum"
+        12, "The cost has no minimum", "curve",
+        "No optimiser can help. Check the sign of each term, and look for one that is "
+        "missing; or else add a penalty or a bound.",
     ),
     "symmetric-start": Cause(
-        "Units that start alike stay alike.",
-        _INSIDE,
-        "The units are copies",
-        chapter=19,
+        19, "The units are copies", "statistics",
+        "Start the weights at random, with a deviation of about 1/√(number of inputs).",
+        "Start at random: keep PyTorch's default, or use nn.init.kaiming_normal_.",
     ),
     "dead-units": Cause(
-        "Units are off for every row, and get no gradient.",
-        _INSIDE,
-        "The units are dead",
-        chapter=19,
+        19, "The units are dead", "statistics",
+        "Start that layer with zero biases and small random weights, and centre its "
+        "inputs. A leaky ReLU lets a unit recover.",
+        "Start that layer with nn.init.zeros_(layer.bias) and centre its inputs. "
+        "nn.LeakyReLU lets a unit recover. A last layer needs no ReLU after it.",
     ),
     "exploding-gradients": Cause(
-        "Gradients grow from layer to layer.",
-        _INSIDE,
-        "The gradients explode",
-        chapter=19,
+        19, "The gradients explode", "statistics",
+        "Start with a deviation of about 1/√(number of inputs), and clip the gradient.",
+        "Start with nn.init.kaiming_normal_ (orthogonal_ for a recurrent matrix), and "
+        "call nn.utils.clip_grad_norm_(model.parameters(), 1.0) before each step.",
     ),
     "vanishing-gradients": Cause(
-        "Gradients fade from layer to layer.",
-        _INSIDE,
-        "The gradients vanish",
-        chapter=19,
+        19, "The gradients vanish", "statistics",
+        "Draw each layer with variance 2 / inputs, and use ReLU or tanh in place of "
+        "sigmoids, or fewer layers.",
+        "Use nn.ReLU with nn.init.kaiming_normal_, or add nn.LayerNorm and residual "
+        "connections.",
     ),
     "saddle": Cause(
-        "The ground is level, but curves downward in some direction.",
-        ("probes",),
-        "Descent stops at a saddle",
+        12, "Descent stops at a saddle", "probes",
+        "Nudge the weights at random, and carry on.",
     ),
     "plateau": Cause(
-        "The ground is level, far above the minimum.",
-        _ANY,
-        "Descent stalls on a plateau",
+        12, "Descent stalls on a plateau", "probes",
+        "Start elsewhere, from a rough fit to the data.",
     ),
     "poor-scaling": Cause(
-        "No one learning rate suits every weight.",
-        _INSIDE,
-        "The features are badly scaled",
+        12, "The features are badly scaled", "statistics",
+        "Standardise each feature with the training rows, (X - X.mean(0)) / X.std(0), "
+        "or measure the weights in other units.",
     ),
     "collinear": Cause(
-        "Features nearly cancel, which makes a long, flat valley.",
-        ("probes",),
-        "Two features say the same thing",
+        12, "Two features say the same thing", "probes",
+        "Drop one of the columns, or add a penalty such as gdlab.L2(0.01).",
     ),
     "unshuffled": Cause(
-        "Batches come in an order that is not random.", _ANY, "The rows are in order"
+        12, "The rows are in order", "curve",
+        "Draw a fresh rng.permutation of the rows in each epoch.",
+        "Pass shuffle=True to the DataLoader.",
     ),
     "noise-floor": Cause(
-        "The noise of the batches holds the cost above its minimum.",
-        _ANY,
-        "The cost hovers above its minimum",
+        12, "The cost hovers above its minimum", "statistics",
+        "Let the learning rate fall, or use larger batches.",
+        "Let lr fall, with lr_scheduler.CosineAnnealingLR, or raise batch_size.",
     ),
     "non-smooth": Cause(
-        "Steps do not shrink near a corner.", ("probes",), "The cost has corners"
+        12, "The cost has corners", "probes",
+        "Let the learning rate fall, or use a proximal method for a penalty.",
     ),
     "separable": Cause(
-        "A boundary splits the classes, so larger weights always cost less.",
-        ("probes",),
-        "The weights grow for ever",
+        12, "The weights grow for ever", "probes",
+        "Add a penalty, such as gdlab.L2(0.01).",
     ),
-    "step-too-large": Cause("The steps overshoot.", _ANY, "The step is too large"),
+    "step-too-large": Cause(
+        12, "The step is too large", "curve",
+        "Start again at a tenth of the learning rate.",
+        "Divide the optimiser's lr by 10, or warm up with lr_scheduler.LinearLR.",
+    ),
     "step-too-small": Cause(
-        "The steps are too short, or too few.", _ANY, "The step is too small"
+        12, "The step is too small", "curve",
+        "Multiply the learning rate by 10, and again until the loss turns unsteady.",
+        "Multiply the optimiser's lr by 10, and again until the loss turns unsteady. "
+        "Check that no scheduler has shrunk it.",
     ),
     "overfitting": Cause(
-        "The validation loss rises while the training loss falls.",
-        ("validation",),
-        "The validation loss rises",
-        chapter=19,
+        19, "The validation loss rises", "curve",
+        "Keep the weights from the best step, or add a penalty or more data.",
+        "Keep the best step's state_dict(), or add weight_decay, nn.Dropout or data.",
     ),
 }
+# fmt: on
 
 
 def ranked(names: Iterable[str]) -> list[str]:

@@ -67,13 +67,13 @@ class Curve:
 
     def is_conclusive(self) -> bool:
         """Whether the loss fell further than a broken run is likely to take it."""
-        # Guessing is a baseline. Any other start may just have been a bad one.
-        known = guessing(self.start, 0.1)
-        enough = self.start / 20 if known else self.early / 50
-        # A start that rebounds was a wild one, and its level sets no scale.
-        opening = self.values[:10]
-        wild = not known and any(opening > 10 * np.minimum.accumulate(opening))
-        return bool(self.values.min() >= 0 and self.end <= enough and not wild)
+        # Guessing is a baseline. Any other start may just have been a bad one, so
+        # only a loss that goes down at every step, and all but vanishes, will do.
+        if guessing(self.start, 0.1):
+            tame = 0 <= self.values.min() <= self.values.max() < 1.25 * self.start
+            return bool(tame and self.end <= self.start / 20)
+        steady = (np.diff(self.values) <= 0).all()
+        return bool(steady and 0 <= self.values[-1] <= 1e-9 * self.early)
 
     def __str__(self) -> str:
         moves = np.diff(self.values[-self.width - 1 :])
@@ -99,27 +99,33 @@ def diagnose_log(log: Log) -> Diagnosis:
     if not sure:
         return Diagnosis("unknown", text)
     first, *others = sure
-    experiment = EXPERIMENTS[first.symptom]
-    if first.symptom == "flat" and not others and not guessing(Curve(log).end):
-        outcomes = (f"{cause}: {sign}" for cause, sign in experiment.outcomes.items())
+    (_, instruction), *fitting = EXPERIMENTS[first.symptom].items()
+    if first.symptom in ("flat", "slow") and not others and not _looks_new(log, first):
+        outcomes = (f"{cause}: {sign}" for cause, sign in fitting)
         text += (
             f" {RESUMED} If this one is new, one experiment will tell what stalls it:"
         )
-        return Diagnosis(
-            "unknown", "\n".join([text, experiment.instruction, *outcomes])
-        )
+        return Diagnosis("unknown", "\n".join([text, instruction, *outcomes]))
     findings = {
         cause: Finding(cause, f"If this is the cause, {outcome}", "", first.step, False)
-        for cause, outcome in experiment.outcomes.items()
+        for cause, outcome in fitting
     }
     for sign in others:
-        cause = next(iter(EXPERIMENTS[sign.symptom].outcomes))
+        cause = list(EXPERIMENTS[sign.symptom])[1]
         findings.setdefault(cause, Finding(cause, sign.text, "", sign.step, False))
     summary = (
         f"{first.text} A curve shows symptoms, not causes. What fits it is below, and "
-        f"one experiment will tell:\n{experiment.instruction}"
+        f"one experiment will tell:\n{instruction}"
     )
     return Diagnosis("faulty", summary, tuple(findings.values()))
+
+
+def _looks_new(log: Log, sign: Sign) -> bool:
+    """Whether a stalled loss is at the level of guessing, and so not at its best."""
+    curve = Curve(log)
+    return bool(
+        guessing(curve.start, 0.1) if sign.symptom == "slow" else guessing(curve.end)
+    )
 
 
 def read(log: Log) -> list[Sign]:
@@ -128,12 +134,8 @@ def read(log: Log) -> list[Sign]:
     if any(sign.sure for sign in signs):
         return signs
     if (n := np.isfinite(log.loss.values).sum()) < SHORTEST:
-        return [
-            Sign(
-                f"Too short to judge: that takes {SHORTEST} losses, and the log has "
-                f"{n}."
-            )
-        ]
+        text = f"Too short to judge: that takes {SHORTEST} losses, and the log has {n}."
+        return [Sign(text)]
     curve = Curve(log)
     signs += [*_climb(curve, log), *_swings(curve), *_cycle(curve, log)]
     if not any(sign.sure for sign in signs):
@@ -225,6 +227,21 @@ def _swings(curve: Curve) -> Iterator[Sign]:
             base if scatter < 0.5 else max(base, curve.start)
         )
         yield Sign(text, "swings", step, far and curve.fall(curve.first) < 0.7)
+    elif (place := _spike(curve)) is not None:
+        text = f"The loss spikes to {rough(values[place])}"
+        yield Sign(f"{text} at {curve.unit} {curve.steps[place]:.0f}.", "spike")
+
+
+def _spike(curve: Curve) -> int | None:
+    """Find a point above the start, and far above the scatter of those before it."""
+    values = curve.values
+    for place in np.flatnonzero(values > 1.5 * abs(max(curve.first, curve.start)))[
+        :200
+    ]:
+        before = values[max(place - 20, 0) : place]
+        if place > 4 and values[place] > before.mean() + 6 * before.std():
+            return int(place)
+    return None
 
 
 def _cycle(curve: Curve, log: Log) -> Iterator[Sign]:
@@ -263,12 +280,9 @@ def _softmax_limit(curve: Curve) -> Iterator[Sign]:
 
 def _pace(curve: Curve) -> Iterator[Sign]:
     """Look for a loss that does not fall, falls too slowly or never stops falling."""
-    first, second, third, last = curve.quarters
-    fall, progress, step = (
-        curve.fall(curve.start),
-        curve.fall(curve.early),
-        curve.steps[-1],
-    )
+    first, _, third, last = curve.quarters
+    fall, progress = curve.fall(curve.start), curve.fall(curve.early)
+    step = curve.steps[-1]
     trend = first - last > 3 * curve.error
     # The last quarter's share of the fall, which is 0.29 on a straight line.
     late = (third - last) / (curve.early - last) if curve.early > last else 0
@@ -301,14 +315,6 @@ def _pace(curve: Curve) -> Iterator[Sign]:
         yield Sign(text, "noisy" if curve.noise > 0.2 * abs(curve.end) else "flat")
     elif progress < 0.9 and late > 0.1:
         yield Sign(f"{curve}, and is still falling fast. Run it longer.", "slow")
-    elif progress < 0.9 and third - last > max(
-        0.9 * (second - third), 5 * curve.error, 1e-4 * abs(last)
-    ):
-        text = (
-            f"{curve}, at last down a straight slope. Run it longer, and check that "
-            "the features are on one scale."
-        )
-        yield Sign(text, "slow")
     elif classes in ([2], [10]):
         yield Sign(f"{curve}.{chance}")
 

@@ -6,7 +6,7 @@ from typing import Any
 from gdlab.diagnosis.curve import diagnose_log
 from gdlab.diagnosis.logs import as_log
 from gdlab.diagnosis.report import Diagnosis
-from gdlab.diagnosis.watching.verdict import diagnose_loop
+from gdlab.diagnosis.watching.checks import diagnose_loop
 from gdlab.diagnosis.watching.watcher import Watcher, evidence_of
 from gdlab.run import Run
 

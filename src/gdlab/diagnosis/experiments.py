@@ -1,101 +1,75 @@
-"""For each symptom of a curve: an experiment, and what it shows under each cause."""
+"""For each symptom of a curve: an experiment, and what it shows under each cause.
 
-from typing import NamedTuple
-
-
-class Experiment(NamedTuple):
-    """What to try, and its outcome under each cause that fits, likeliest first."""
-
-    instruction: str
-    outcomes: dict[str, str]
-
+The causes that fit a symptom are given likeliest first.
+"""
 
 _TENTH = "Run it again at a tenth of the learning rate."
 _STEADIES = "the loss will then fall steadily."
 _STILL_JUMPS = "the jumps will remain, until the gradient is clipped."
 
 EXPERIMENTS = {
-    "blow-up": Experiment(
-        _TENTH,
-        {
-            "step-too-large": _STEADIES,
-            "poor-scaling": "the loss will still blow up, or else crawl.",
-            "exploding-gradients": _STILL_JUMPS,
-            "gradients-not-cleared": "the loss will fall at first, and then swing.",
-        },
-    ),
-    "sudden-nan": Experiment(
-        "Run it again in float64.",
-        {
-            "unstable-formula": "the NaN will come much later, or never. (If it comes "
-            "at the same step, look for a NaN in that batch's data.)",
-            "step-too-large": "the loss will leap to a huge value at the same step.",
-        },
-    ),
-    "climb": Experiment(
-        _TENTH,
-        {
-            "step-too-large": _STEADIES,
-            "wrong-gradient": "the loss will still climb, ten times more slowly.",
-            "gradients-not-cleared": "the loss will fall at first, and then swing.",
-        },
-    ),
-    "swings": Experiment(
-        _TENTH,
-        {
-            "step-too-large": _STEADIES,
-            "gradients-not-cleared": "the swings will remain, only slower.",
-            "exploding-gradients": _STILL_JUMPS,
-        },
-    ),
-    "constant": Experiment(
-        "Print the size of the gradient, and of the change in the weights, at one "
-        "step.",
-        {
-            "not-updated": "there will be a gradient, but no change.",
-            "dead-units": "the gradient will be exactly zero.",
-            "plateau": "the gradient will be tiny, but not zero.",
-        },
-    ),
-    "flat": Experiment(
-        "Train on one small batch, at 100 times the learning rate.",
-        {
-            "plateau": "the loss will wait, and then drop.",
-            "step-too-small": "the loss will fall at once.",
-            "not-updated": "the loss will not change in any digit.",
-            "vanishing-gradients": "only the last layers' weights will move.",
-            "dead-units": "the hidden layers' gradients will be exactly zero.",
-            "symmetric-start": "the units of a layer will still be copies.",
-            "step-too-large": "the loss will leap about or blow up.",
-        },
-    ),
-    "slow": Experiment(
-        "Run it again at ten times the learning rate.",
-        {
-            "step-too-small": "the loss will fall about ten times as fast.",
-            "poor-scaling": "the loss will blow up.",
-        },
-    ),
-    "bottomless": Experiment(
-        "Run it for ten times as long.",
-        {"no-minimum": "the loss will go on falling: look for a wrong sign in it."},
-    ),
-    "softmax-limit": Experiment(
-        "Print one row of what is passed to the cross-entropy.",
-        {
-            "double-softmax": "its entries will be positive and add up to 1.",
-            "plateau": "they will be logits, of any sign and sum.",
-        },
-    ),
-    "cycle": Experiment(
-        "Run it again with the rows shuffled afresh in each epoch.",
-        {
-            "unshuffled": "the pattern will vanish.",
-            "step-too-large": "the pattern will remain.",
-        },
-    ),
-    "parting": Experiment(
-        "Run it again on half of the training rows.",
-        {"overfitting": "the curves will part sooner. Stop at the best step."},
-    ),
+    "blow-up": {
+        "experiment": _TENTH,
+        "step-too-large": _STEADIES,
+        "poor-scaling": "the loss will still blow up, or else crawl.",
+        "exploding-gradients": _STILL_JUMPS,
+        "gradients-not-cleared": "the loss will fall at first, and then swing.",
+    },
+    "sudden-nan": {
+        "experiment": "Run it again in float64.",
+        "unstable-formula": "the NaN will come much later, or never. (If it comes "
+        "at the same step, look for a NaN in that batch's data.)",
+        "step-too-large": "the loss will leap to a huge value at the same step.",
+    },
+    "climb": {
+        "experiment": _TENTH,
+        "step-too-large": _STEADIES,
+        "wrong-gradient": "the loss will still climb, ten times more slowly.",
+        "gradients-not-cleared": "the loss will fall at first, and then swing.",
+    },
+    "swings": {
+        "experiment": _TENTH,
+        "step-too-large": _STEADIES,
+        "gradients-not-cleared": "the swings will remain, only slower.",
+        "exploding-gradients": _STILL_JUMPS,
+    },
+    "constant": {
+        "experiment": "Print the sizes of one step's gradient and change in weights.",
+        "not-updated": "there will be a gradient, but no change.",
+        "dead-units": "the gradient will be exactly zero.",
+        "plateau": "the gradient will be tiny, but not zero.",
+    },
+    "flat": {
+        "experiment": "Train on one small batch, at 100 times the learning rate.",
+        "plateau": "the loss will wait, and then drop.",
+        "step-too-small": "the loss will fall at once.",
+        "not-updated": "the loss will not change in any digit.",
+        "vanishing-gradients": "only the last layers' weights will move.",
+        "dead-units": "the hidden layers' gradients will be exactly zero.",
+        "symmetric-start": "the units of a layer will still be copies.",
+        "step-too-large": "the loss will leap about or blow up.",
+    },
+    "slow": {
+        "experiment": "Run it again at ten times the learning rate.",
+        "step-too-small": "the loss will fall about ten times as fast.",
+        "poor-scaling": "the loss will blow up.",
+    },
+    "bottomless": {
+        "experiment": "Run it for ten times as long.",
+        "no-minimum": "the loss will go on falling: look for a wrong sign in it.",
+    },
+    "softmax-limit": {
+        "experiment": "Print one row of what is passed to the cross-entropy.",
+        "double-softmax": "its entries will be positive and add up to 1.",
+        "plateau": "they will be logits, of any sign and sum.",
+    },
+    "cycle": {
+        "experiment": "Run it again with the rows shuffled afresh in each epoch.",
+        "unshuffled": "the pattern will vanish.",
+        "step-too-large": "the pattern will remain.",
+    },
+    "parting": {
+        "experiment": "Run it again on half of the training rows.",
+        "overfitting": "the curves will part sooner. Stop at the best step.",
+    },
 }

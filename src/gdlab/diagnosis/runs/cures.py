@@ -5,7 +5,6 @@ For each cause we write a few candidates, plainest first, and try them briefly.
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from copy import copy
 from dataclasses import replace
 from itertools import groupby
 from types import SimpleNamespace
@@ -14,9 +13,10 @@ from typing import Any
 import numpy as np
 
 import gdlab
-from gdlab import Huber, Objective, Penalized, Run, Softmax
+from gdlab import Huber, Objective, Penalized, Softmax
+from gdlab.diagnosis.causes import CAUSES
 from gdlab.diagnosis.report import Finding, rough
-from gdlab.diagnosis.runs import ingredients, probes, slips, steps
+from gdlab.diagnosis.runs import code_faults, ingredients, probes, steps
 from gdlab.diagnosis.runs.budget import Metered, OutOfTimeError
 from gdlab.diagnosis.runs.measurements import SMALL, Measurements
 from gdlab.diagnosis.runs.optimum import search, suits_newton
@@ -24,47 +24,23 @@ from gdlab.objectives.linear import LinearObjective
 
 # Other methods get a generous allowance, since they stop once they have converged.
 _STEPS = {"Newton": 50, "LBFGS": 500, "Decay": 3000, "Adam": 1000}
-_CHEAP = 100  # rows, up to which a cost can be taken one row at a time
-
-# Advice in words, for a fault in the user's own code or if no code is seen to help.
-_ADVICE = {
-    "shape-mismatch": "Flatten the column with .ravel(), so that the shapes agree.",
-    "gradients-not-cleared": "Start each gradient from zeros, in a new array.",
-    "wrong-gradient": "Mend the formula. For a gradient to compare yours with, leave "
-    "it out of Function, and autograd will supply one.",
-    "not-updated": "See that the update returns the new weights, every one of them.",
-    "double-softmax": "Give the loss the logits: remove the softmax or sigmoid from "
-    "the model's last layer.",
-    "unstable-formula": "Never form a probability in order to take its log. With "
-    "logits z, a cross-entropy is logaddexp(0, z) - y * z, or logsumexp(z) - z[y] for "
-    "several classes. In a softmax, subtract the largest logit before exp.",
-    "no-minimum": "No optimiser can help. Check the sign of each term, and look for "
-    "one that is missing; or else add a penalty or a bound.",
-    "poor-scaling": "Standardise the features, or measure the weights in other units.",
-    "vanishing-gradients": "Draw each layer with variance 2 / inputs, and use ReLU or "
-    "tanh in place of sigmoids, or fewer layers.",
-    "separable": "Add a penalty, such as gdlab.L2(0.01).",
-}
+_CHEAP = 20  # rows, up to which a cost can be taken one row at a time
 
 
 def finding(m: Measurements, cause: str, evidence: str) -> Finding:
-    """Return a finding with the first cure that works, or else the most helpful."""
-    helpful, untried = [], ""
-    try:
-        for untried in _CURES[cause](m) if cause in _CURES else ():
-            code, cured = untried, _try(m, untried)
-            untried = ""
+    """Return a finding with the first cure that works, the most helpful, or advice."""
+    helpful = []
+    with suppress(OutOfTimeError):
+        for code in _CURES[cause](m) if cause in _CURES else ():
+            cured = _execute(m, code).get("cured")
             if cured is None or cured.status == "diverged":
                 continue
             cost = cured.costs[-1]
             if cause in _NEW_COST:
                 works, helps = cured.status == "converged", cost < cured.costs[0]
             else:
-                enough = (
-                    min(0.15 * m.span, np.inf if m.diverged else m.gap / 2)
-                    if m.open_ended
-                    else m.allowed
-                )
+                well_down = min(0.15 * m.span, np.inf if m.diverged else m.gap / 2)
+                enough = well_down if m.open_ended else m.allowed
                 works = cost - m.optimum.cost <= enough
                 helps = cost < (m.first if m.diverged else m.last - 0.1 * m.gap)
             if works:
@@ -72,21 +48,15 @@ def finding(m: Measurements, cause: str, evidence: str) -> Finding:
             if helps:
                 note = f"# Tried for {cured.n_steps} steps, to a cost of {rough(cost)}."
                 helpful.append((cost, f"{code}\n{note}"))
-    except OutOfTimeError:
-        if untried and not helpful:
-            return Finding(cause, evidence, f"{untried}\n# Untried, for lack of time.")
-        if not helpful and cause not in _ADVICE:
-            return Finding(cause, evidence, "No time for a cure.", is_code=False)
     if helpful:
         return Finding(cause, evidence, min(helpful)[1])
-    advice = _ADVICE.get(cause, "No cure that we tried was seen to help.")
-    return Finding(cause, evidence, advice, is_code=False)
+    return Finding(cause, evidence, CAUSES[cause].cure, is_code=False)
 
 
-def _try(m: Measurements, code: str) -> Run | None:
-    """Run a cure, cut short and under the clock."""
+def _execute(m: Measurements, code: str) -> dict[str, Any]:
+    """Run a cure, cut short and under the clock, and return the names that it left."""
 
-    def minimize(objective: Objective, *args: Any, **settings: Any) -> Run:
+    def minimize(objective: Objective, *args: Any, **settings: Any) -> gdlab.Run:
         bare, penalties = ingredients.parts(objective)
         metered = ingredients.joined(Metered(bare, m.bare.deadline), penalties)
         most = m.afford(3000 if "Decay" in code else 1000 if m.model else 300)
@@ -97,7 +67,7 @@ def _try(m: Measurements, code: str) -> Run | None:
     names: dict[str, Any] = {"run": m.run, "gdlab": package, "np": np}
     with suppress(ValueError, ArithmeticError):
         exec(code, names)  # our own text, which has only numbers from the user
-    return names.get("cured")
+    return names
 
 
 def _run(method: str, start: str = "", cost: str = "run.objective") -> str:
@@ -220,7 +190,7 @@ def _penalised(m: Measurements) -> Iterator[str]:
 
 
 def _measured_slopes(m: Measurements) -> Iterator[str]:
-    if m.end.size > slips.ONE_BY_ONE or slips.uphill(m):
+    if m.end.size > code_faults.ONE_BY_ONE or code_faults.uphill(m):
         return
     proximal = not all(penalty.differentiable for penalty in m.penalties)
     yield (
@@ -284,57 +254,41 @@ def _rescaled(m: Measurements) -> Iterator[str]:
 
 
 def _new_columns(m: Measurements, model: LinearObjective) -> Iterator[str]:
-    scaled, lines = copy(model), [f"X, y = {_bare(m)}.X, {_bare(m)}.y"]
+    code = f"X, y = {_bare(m)}.X, {_bare(m)}.y\n"
     if _has_intercept(model) and model.shape[0] > 1:
-        scaled.X = gdlab.add_intercept(
-            gdlab.Standardizer().fit_transform(model.X[:, 1:])
-        )
-        lines += [
-            "scaler = gdlab.Standardizer().fit(X[:, 1:])",
-            "Z = gdlab.add_intercept(scaler.transform(X[:, 1:]))",
-        ]
+        code += "scaler = gdlab.Standardizer().fit(X[:, 1:])\n"
+        code += "Z = gdlab.add_intercept(scaler.transform(X[:, 1:]))\n"
         back = "scaler.unscale_weights(cured.theta)"
     else:
-        scaled.X = model.X / np.where(model.X.any(axis=0), _sizes(model), 1)
-        lines += [
-            "sizes = np.where(X.any(axis=0), np.sqrt((X**2).mean(axis=0)), 1)",
-            "Z = X / sizes",
-        ]
+        code += "sizes = np.where(X.any(axis=0), np.sqrt((X**2).mean(axis=0)), 1)\n"
+        code += "Z = X / sizes\n"
         back = "(cured.theta.T / sizes).T"
     setting = f", {model.threshold}" if isinstance(model, Huber) else ""
     setting = f", {model.shape[1]}" if isinstance(model, Softmax) else setting
     if m.penalties:
-        lines.append("# The penalty now acts on the weights of the scaled columns.")
-    lines.append(f"cost = gdlab.{type(model).__name__}(Z, y{setting}){_penalties(m)}")
-    for method in _methods(m, ingredients.joined(scaled, m.penalties)):
-        ending = f"theta = {back}  # in the old units"
-        yield "\n".join([*lines, _run(method, cost="cost"), ending])
+        code += "# The penalty now acts on the weights of the scaled columns.\n"
+    code += f"cost = gdlab.{type(model).__name__}(Z, y{setting}){_penalties(m)}\n"
+    scaled = _execute(m, code).get("cost")
+    for method in _methods(m, scaled) if scaled else ():
+        yield f"{code}{_run(method, cost='cost')}\ntheta = {back}  # in the old units"
 
 
 def _has_intercept(model: LinearObjective) -> bool:
     return bool((model.X[:, 0] == 1).all())
 
 
-def _sizes(model: LinearObjective) -> np.ndarray:
-    sizes: np.ndarray = np.sqrt((model.X**2).mean(axis=0))
-    return sizes
-
-
-def _layers(m: Measurements) -> list[str]:
-    """Return the expression for the objective, and for each cost inside it."""
-    objective, layers = m.objective, ["run.objective"]
-    while isinstance(objective, Penalized):
-        objective = objective.smooth
-        layers.append(layers[-1] + ".smooth")
-    return layers
+def _nesting(objective: Objective) -> int:
+    return 1 + _nesting(objective.smooth) if isinstance(objective, Penalized) else 0
 
 
 def _bare(m: Measurements) -> str:
-    return _layers(m)[-1]
+    """Return the expression for the run's cost without its penalties."""
+    return "run.objective" + ".smooth" * _nesting(m.objective)
 
 
 def _penalties(m: Measurements) -> str:
-    return "".join(f" + {layer}.penalty" for layer in _layers(m)[-2::-1])
+    depths = reversed(range(_nesting(m.objective)))
+    return "".join(f" + run.objective{'.smooth' * depth}.penalty" for depth in depths)
 
 
 # These cures change the cost, so its old optimum cannot judge them.

@@ -20,6 +20,9 @@ def no_minimum(m: Measurements) -> str:
     if m.model or m.last > m.first:
         return ""
     moves = [m.end - m.start, *np.diff(m.run.path[-2:], axis=0), m.local.theta - m.end]
+    if not (m.local.settled or m.layers):  # a level trough may slope along its length
+        flattest = probes.curvatures(m.smooth, m.end)[2]
+        moves += [flattest, -flattest]
     lowest = min(_endless_fall(m, move) for move in moves)
     if lowest < -abs(m.first) or m.local.cost < -_ENDLESS:
         lowest = min(lowest, m.local.cost)
@@ -49,8 +52,9 @@ def _endless_fall(m: Measurements, move: Array) -> float:
         cost = m.objective.at(m.end + reach * move).cost
         if not np.isfinite(cost):
             break
-        if cost >= costs[-1]:
-            return np.inf
+        if cost >= costs[-1]:  # far enough out, rounding in the move will do that
+            far = costs[-1] < -1e7 * (abs(m.first) + abs(m.last) + 1)
+            return costs[-1] if far else np.inf
         costs.append(cost)
     drops = -np.diff(costs)
     return costs[-1] if len(drops) > 2 and drops[-1] > 0.9 * drops[-2] else np.inf
@@ -209,6 +213,8 @@ def _hinders(m: Measurements, kappa: float) -> bool:
 
 def collinear(m: Measurements) -> str:
     if m.hessian is None or m.climbed or isinstance(m.method, Newton):
+        return ""
+    if not (m.model or m.optimum.settled):  # the valley may have no bottom
         return ""
     sizes = np.sqrt(np.abs(np.diag(m.hessian)))
     sizes[sizes == 0] = 1

@@ -248,11 +248,10 @@ class Measurements:
         """The jump in the bare cost's gradient at a corner near the optimum, or 0."""
         if self.model:  # no need to measure
             return 0.0 if self.model.differentiable else np.inf
-        return 0.0 if self.layers else self.corner_at(self.optimum.theta, 1e-3)
-
-    def corner_at(self, theta: Array, share: float) -> float:
-        """Return the jump in the gradient at a corner within ``share`` of θ, or 0."""
-        reach = np.random.default_rng(0).normal(0, share, theta.shape)
+        if self.layers:
+            return 0.0
+        theta = self.optimum.theta
+        reach = np.random.default_rng(0).normal(0, 1e-3, theta.shape)
         reach *= max(probes.size_of(theta), min(probes.size_of(self.start), 1))
         return probes.corner(self.bare, theta - reach, theta + 1.1 * reach)
 

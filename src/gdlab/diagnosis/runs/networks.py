@@ -3,13 +3,13 @@
 import numpy as np
 
 from gdlab._checks import Array
+from gdlab.diagnosis import layers
 from gdlab.diagnosis.report import rough
 from gdlab.diagnosis.runs import probes, steps
 from gdlab.diagnosis.runs.measurements import Measurements
 from gdlab.diagnosis.runs.operations import operations
 from gdlab.diagnosis.runs.probes import rms
 
-_DEEP = 3  # layers
 _FLAT_FROM = {"tanh": 3, "expit": 6, "exp": 6}  # where the slope is down to 1%
 
 
@@ -43,16 +43,10 @@ def dead_units(m: Measurements) -> str:
     if m.model or m.diverged:
         return ""
     dead, units, number = _deadest(m, m.end)
-    if dead < 0.6 * units:
-        return ""
-    which = "The unit is" if units == 1 else f"Of {units} units, {dead} are"
-    where = f" in layer {number}" if m.layers else ""
-    before = _deadest(m, m.start)[0]
-    when = "That was so from the start" if before >= dead else "The steps killed them"
-    return (
-        f"{which} off for every row{where}. On such level ground no gradient gets "
-        f"through, so nothing can switch a unit on again. {when}."
-    )
+    evidence = layers.dead_units(f"layer {number or 1}", dead, units)
+    if evidence and _deadest(m, m.start)[0] >= dead:
+        return f"{evidence} That was so from the start."
+    return evidence and f"{evidence} The steps killed them."
 
 
 def _deadest(m: Measurements, theta: Array) -> tuple[int, int, int]:
@@ -82,44 +76,31 @@ def _signals(m: Measurements) -> list[Array]:
     return [*inputs, notes[m.layers[-1].position].result]
 
 
-def _first_layer(m: Measurements, theta: Array) -> tuple[float, float]:
-    """Return the largest gradient in the first layer, and from the last layer on."""
-    slopes = np.abs(m.bare.at(theta).gradient).ravel()
-    late = slopes.copy()
-    for layer in m.layers[:-1]:
-        late[layer.indices] = 0
-    return slopes[m.layers[0].indices].max(), late.max()
+def _gradients(m: Measurements, biases: bool) -> list[tuple[str, float]]:
+    """Return each layer's largest gradient at the start; the last may take biases'."""
+    slopes = np.abs(m.bare.at(m.start).gradient).ravel()
+    sizes = [slopes[layer.indices].max() for layer in m.layers]
+    if biases:
+        for layer in m.layers[:-1]:
+            slopes[layer.indices] = 0
+        sizes[-1] = slopes.max()
+    return [(f"layer {number}", size) for number, size in enumerate(sizes, 1)]
 
 
 def exploding_gradients(m: Measurements) -> str:
-    if len(m.layers) < _DEEP or not (signals := _signals(m)):
+    if len(m.layers) < layers.DEEP or not (signals := _signals(m)):
         return ""
     growth = rms(signals[-1]) / max(rms(signals[0]), 1)
-    first = _first_layer(m, m.start)[0]
-    last = np.abs(m.bare.at(m.start).gradient).ravel()[m.layers[-1].indices].max()
-    if growth > 30:
-        return (
-            f"At the start the signal grows {rough(growth, 1)} times over on its way "
-            f"through {len(m.layers)} layers, and the gradient grows with it."
-        )
-    if first > 30 * last * max(rms(signals[0]), 1):
-        return (
-            f"At the start the gradient grows from {rough(last, 1)} in the last of "
-            f"{len(m.layers)} layers to {rough(first, 1)} in the first."
-        )
-    return ""
+    return layers.exploding_gradients(_gradients(m, biases=False), growth)
 
 
 def vanishing_gradients(m: Measurements) -> str:
     if not m.layers or m.climbed:
         return ""
-    first, late = _first_layer(m, m.start)
-    faint = 0.01 if len(m.layers) > _DEEP and not steps.crawls(m) else 0.003
-    if len(m.layers) >= _DEEP and first < faint * late:
-        return (
-            f"At the start the gradient fades from {rough(late, 1)} at the output to "
-            f"{rough(first, 1)} in the first of {len(m.layers)} layers."
-        )
+    if len(m.layers) >= layers.DEEP:
+        faint = 0.01 if len(m.layers) > layers.DEEP and not steps.crawls(m) else 0.003
+        if evidence := layers.vanishing_gradients(_gradients(m, biases=True), faint):
+            return evidence
     looped = [x.indices for x in m.layers if x.hidden]
     loop = looped[len(looped) // 2]
     uses = sum(np.array_equal(loop, layer.indices) for layer in m.layers)
@@ -147,9 +128,4 @@ def raw_inputs(m: Measurements) -> str:
         return ""
     X = signals[0] if m.layers[0].signal == 0 else signals[0].T
     sizes = np.sqrt(np.mean(np.square(X.reshape(-1, X.shape[-1]), dtype=float), axis=0))
-    if 0.01 < sizes.max() < 30 or not sizes.any():
-        return ""
-    return (
-        f"The network's inputs have root mean squares from {rough(sizes.min())} to "
-        f"{rough(sizes.max())}, where its start and its rate need them to be near 1."
-    )
+    return layers.raw_inputs(sizes.max())

@@ -118,9 +118,24 @@ def _past_limit(m: Measurements) -> bool:
     return limit is not None and m.rate is not None and m.rate >= 0.9999 * limit
 
 
+def mending_step(m: Measurements) -> float | None:
+    """Return a multiple of the step with which a trial from the start all but arrives.
+
+    If there is one, the step is at fault and the ground is not, however awkward.
+    """
+    if m.model or m.open_ended or m.batched or m.corner:
+        return None
+    if isinstance(m.method, _SEARCHES):
+        return None
+    enough = min(0.01 * (m.first - m.optimum.cost), 0.05 * abs(m.gap))
+    unsteady = m.climbed or m.rises > 0.2 or overshoot(m)
+    factors = (0.3, 0.1, 0.02) if unsteady else (30, 300, 3000)
+    return next((f for f in factors if m.trial("start", f) < enough), None)
+
+
 def far_below_limit(m: Measurements) -> bool:
     """Say whether a user's own cost would bear thirty times the rate."""
-    return not (m.model or m.batched) and 0 < 30 * (m.rate or 0) < (_limit(m) or 0)
+    return not m.model and 0 < 30 * (m.rate or 0) < (_limit(m) or 0)
 
 
 def _unstable(m: Measurements) -> bool:
@@ -219,8 +234,8 @@ def step_too_small(m: Measurements) -> str:
     # With no theory to go by, longer steps must be seen to help.
     if factor := longer_step(m):
         return (
-            f"{evidence} A short trial from the end, with {factor:g} times the step, "
-            f"reaches {_cost(m, m.trial('end', factor, 'shuffled'))}."
+            f"{evidence} A short trial from the end, with {rough(factor)} times the "
+            f"step, reaches {_cost(m, m.trial('end', factor, 'shuffled'))}."
         )
     if rate and (product := ingredients.stability(m.method)):
         limit = product / abs(probes.curvatures(m.smooth, m.end)[1])
@@ -233,8 +248,9 @@ def step_too_small(m: Measurements) -> str:
 
 def longer_step(m: Measurements) -> float | None:
     """Return a multiple of the step with which a trial from the end does far better."""
-    gaps = {}
-    for factor in 10, 100, 1e3, 1e4, 1e5, 1e6, 3, 1:
+    gaps, peak = {}, ingredients.rate_of(m.method, m.peak)
+    undecayed = [peak / m.rate] if peak and m.rate and peak > 1e3 * m.rate else []
+    for factor in *undecayed, 10, 100, 1e3, 1e4, 1e5, 1e6, 3, 1:
         gaps[factor] = m.trial("end", factor, "shuffled")
         if gaps[factor] < 0.6 * m.gap and not (m.open_ended and factor < 10):
             return factor

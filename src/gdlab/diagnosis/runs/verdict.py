@@ -1,95 +1,81 @@
 """From a run to a verdict: slips first, then the ground, then the step."""
 
 import warnings
-from collections.abc import Callable
 
 import numpy as np
 
-from gdlab.diagnosis.causes import ranked
+from gdlab.diagnosis.causes import CAUSES, ranked
 from gdlab.diagnosis.report import Diagnosis, rough
-from gdlab.diagnosis.runs import cures, landscape, networks, slips, steps
+from gdlab.diagnosis.runs import code_faults, cures, landscape, networks, steps
 from gdlab.diagnosis.runs.budget import OutOfTimeError
 from gdlab.diagnosis.runs.measurements import FEW, Measurements
 from gdlab.run import Run
 
-TESTS: dict[str, Callable[[Measurements], str]] = {
-    "shape-mismatch": slips.shape_mismatch,
-    "gradients-not-cleared": slips.gradients_not_cleared,
-    "wrong-gradient": slips.wrong_gradient,
-    "not-updated": slips.not_updated,
-    "double-softmax": slips.double_softmax,
-    "unstable-formula": slips.unstable_formula,
-    "no-minimum": landscape.no_minimum,
-    "separable": landscape.separable,
-    "saddle": landscape.saddle,
-    "plateau": landscape.plateau,
-    "poor-scaling": landscape.poor_scaling,
-    "collinear": landscape.collinear,
-    "symmetric-start": networks.symmetric_start,
-    "dead-units": networks.dead_units,
-    "exploding-gradients": networks.exploding_gradients,
-    "vanishing-gradients": networks.vanishing_gradients,
-    "unshuffled": steps.unshuffled,
-    "noise-floor": steps.noise_floor,
-    "non-smooth": steps.non_smooth,
-    "step-too-large": steps.step_too_large,
-    "step-too-small": steps.step_too_small,
+# The test for a cause is the function of the same name.
+_FUNCTIONS = vars(code_faults) | vars(landscape) | vars(networks) | vars(steps)
+TESTS = {
+    c: _FUNCTIONS[name] for c in CAUSES if (name := c.replace("-", "_")) in _FUNCTIONS
 }
 # With no optimum to go by: the shares of the possible fall that are good, and poor.
 _GOOD, _POOR = 0.75, 0.6
 
 
-def diagnose_run(run: Run, budget: float) -> Diagnosis:
-    """Judge a run of ``minimize``, measuring for ``budget`` seconds at most."""
-    m, skipped = Measurements(run, budget), []
-    results: dict[str, str] = {}
+class Tests:
+    """The tests made of one run. Each is made once, and its evidence is kept."""
 
-    def test(*causes: str) -> bool:
+    def __init__(self, m: Measurements) -> None:
+        self.m, self.evidence = m, dict[str, str]()
+
+    def __call__(self, *causes: str) -> bool:
         """Test causes in turn, and stop at the first that holds."""
         for cause in causes:
-            if cause not in results:
-                results[cause] = TESTS[cause](m)
-            if results[cause]:
+            if cause not in self.evidence:
+                self.evidence[cause] = TESTS[cause](self.m)
+            if self.evidence[cause]:
                 return True
         return False
 
+    def excuse(self, *causes: str) -> None:
+        self.evidence |= dict.fromkeys(causes, "")
+
+
+def diagnose_run(run: Run, budget: float) -> Diagnosis:
+    """Judge a run of ``minimize``, measuring for ``budget`` seconds at most."""
+    m = Measurements(run, budget)
+    test, skipped = Tests(m), tuple[str, ...]()
     with np.errstate(all="ignore"), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # trials visit places that the run never did
         try:
             healthy, summary = _examine(m, test)
         except OutOfTimeError:
             healthy, summary = False, f"{_ending(m)}."
-            skipped = [cause for cause in TESTS if cause not in results]
+            skipped = tuple(cause for cause in TESTS if cause not in test.evidence)
         except (ValueError, ArithmeticError) as error:
             healthy, summary = False, f"{_ending(m)}. A measurement failed: {error}"
         if healthy:
             return Diagnosis("healthy", summary)
-        found = ranked(cause for cause in results if results[cause])
-        findings = [cures.finding(m, cause, results[cause]) for cause in found]
-    return Diagnosis(
-        "faulty" if found else "unknown", summary, tuple(findings), tuple(skipped)
-    )
+        found = ranked(cause for cause, text in test.evidence.items() if text)
+        findings = tuple(cures.finding(m, c, test.evidence[c]) for c in found)
+    return Diagnosis("faulty" if found else "unknown", summary, findings, skipped)
 
 
-def _examine(m: Measurements, test: Callable[..., bool]) -> tuple[bool, str]:
+def _examine(m: Measurements, test: Tests) -> tuple[bool, str]:
     """Return whether the run is healthy, and a summary; ``test`` keeps the evidence."""
     # These spoil every other measurement.
     if test("shape-mismatch", "gradients-not-cleared", "double-softmax"):
         return False, f"{_ending(m)}."
     if test("wrong-gradient"):
-        mended = slips.without_factor(m)
+        mended = code_faults.without_factor(m)
         if mended and _certified(mended):
-            return (
-                True,
-                f"{_good_news(mended)} Even so, its gradient is off by a factor.",
-            )
+            remark = "Even so, its gradient is off by a factor."
+            return True, f"{_good_news(mended)} {remark}"
         return False, f"{_ending(m)}."
     if m.random:
         return False, (
             f"{_ending(m)}. The cost is random, so it cannot be probed. Fix its seed, "
             "or diagnose the curve alone, with diagnose(run.costs)."
         )
-    if slips.ignored(m) and test("not-updated"):
+    if code_faults.ignored(m) and test("not-updated"):
         return False, f"{_ending(m)}."
     if test("no-minimum"):
         return False, "This cost has no minimum."
@@ -112,7 +98,7 @@ def _examine(m: Measurements, test: Callable[..., bool]) -> tuple[bool, str]:
     return False, f"{_bad_news(m)} {doubt if m.run.n_steps else 'It made no steps.'}"
 
 
-def _find_causes(m: Measurements, test: Callable[..., bool]) -> bool:
+def _find_causes(m: Measurements, test: Tests) -> bool:
     """Test what may have held a run back. A cause excuses those that it produces."""
     if test("not-updated", "symmetric-start"):
         return True
@@ -120,18 +106,23 @@ def _find_causes(m: Measurements, test: Callable[..., bool]) -> bool:
         return True
     if test("saddle"):
         return True
-    if (
-        m.layers and not test("dead-units") and steps.crawls(m)
-    ):  # any ground looks level to such a step
+    if m.layers and not test("dead-units") and steps.crawls(m):
+        # Any ground looks level to such a step.
         return test("step-too-small", "plateau")
     if any([test("dead-units"), test("plateau")]):
-        test("step-too-large")
+        thrown = test("step-too-large") and not test("dead-units")
+        if thrown and (steps.mending_step(m) or 1) < 1:
+            test.excuse("plateau")
         return True
     if m.run.n_steps == 0 and not m.diverged:
         return False
     if steps.overshoot(m) and not m.diverged:
         return test("step-too-large")
     if steps.far_below_limit(m) and test("step-too-small"):
+        return True
+    factor = test("poor-scaling", "collinear") and steps.mending_step(m)
+    if factor and test("step-too-large" if factor < 1 else "step-too-small"):
+        test.excuse("poor-scaling", "collinear")
         return True
     if test("poor-scaling"):  # no rate would do, so the step is beside the point
         return True
@@ -176,7 +167,7 @@ def _judge_minimum(m: Measurements) -> tuple[bool, str]:
     return True, f"{_good_news(m)} It is a local one. {other}."
 
 
-def _judge_progress(m: Measurements, test: Callable[..., bool]) -> tuple[bool, str]:
+def _judge_progress(m: Measurements, test: Tests) -> tuple[bool, str]:
     """Judge a run whose optimum is out of reach, by its progress and its symptoms."""
     summary = f"{_ending(m)}, where a model that knows nothing has {rough(m.blank)}."
     if m.diverged or m.learned < _POOR:

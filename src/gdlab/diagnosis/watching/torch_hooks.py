@@ -13,7 +13,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from gdlab.diagnosis.watching.measures import Look, Looks, Sample, Wiring, part_of
+from gdlab.diagnosis.watching.looks import Look, Looks, Sample, Wiring, part_of
 
 _WITH_UNITS = (nn.Linear, nn.Conv1d, nn.Conv2d, nn.Conv3d)
 _RESHAPING = {"View", "UnsafeView", "Reshape", "Squeeze", "Unsqueeze", "Transpose"}
@@ -38,7 +38,7 @@ class Hooks:
         if isinstance(model, nn.DataParallel | nn.parallel.DistributedDataParallel):
             model = model.module
         self._model, self._optimizer, self._looks = model, optimizer, looks
-        self.wiring = Wiring(has_optimizer=optimizer is not None)
+        self.wiring = Wiring()
         self._records, self._inside, self._seen_graph = 0, False, False
         self._held: set[int] = set()
         self._lasting: list[Any] = []
@@ -118,9 +118,8 @@ class Hooks:
             for name, w in parameters
             if w.requires_grad and not nn.parameter.is_lazy(w) and w.numel()
         }
-        omitted = self.wiring.left_out & self._trainable.keys()
-        if not self.wiring.steps:
-            self.wiring.untrained = any(_is_new(self._trainable[n]) for n in omitted)
+        if not (self.wiring.steps or self._records):
+            self.wiring.new = {n for n, w in self._trainable.items() if _is_new(w)}
         for name, weights in self._trainable.items():
             hook = partial(_weakly(self._on_gradient), name, weakref.ref(weights))
             self._passing.append(weights.register_hook(hook))

@@ -8,7 +8,7 @@ import numpy as np
 
 import gdlab
 from gdlab.diagnosis.logs import Log, Series, number
-from gdlab.diagnosis.watching.measures import Look, Looks, Sample, Wiring, part_of
+from gdlab.diagnosis.watching.looks import Look, Looks, Sample, Wiring, part_of
 
 
 class Watcher:
@@ -66,7 +66,7 @@ class Watcher:
             if (rate := self._hooks.learning_rate()) is not None:
                 self._rates.add(self._steps, rate)
         elif weights or gradients:
-            self._look_at(weights or {}, gradients or {}, value)
+            self._look_at(weights or {}, gradients or {})
         self._losses.add(self._steps, value)
         self._steps += 1
 
@@ -90,7 +90,7 @@ class Watcher:
         return f"<Watcher of {self._steps} steps{', closed' * self._closed}>"
 
     def _look_at(
-        self, weights: Mapping[str, Any], gradients: Mapping[str, Any], loss: float
+        self, weights: Mapping[str, Any], gradients: Mapping[str, Any]
     ) -> None:
         def samples() -> dict[str, Sample]:
             return {
@@ -100,7 +100,7 @@ class Watcher:
             }
 
         with np.errstate(all="ignore"):
-            look = self._looks.on_update(self._steps, samples, loss)
+            look = self._looks.on_update(self._steps, samples)
         for name in gradients if look else ():
             # Which axis of a matrix holds the units is a convention; a bias has one.
             if look and np.ndim(bias := np.squeeze(gradients[name])) == 1:

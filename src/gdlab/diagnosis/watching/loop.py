@@ -1,21 +1,23 @@
 """What a watcher saw, with the summaries that several checks use."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from gdlab.diagnosis import curve
+from gdlab.diagnosis.curve import Curve, read
 from gdlab.diagnosis.logs import Log
-from gdlab.diagnosis.watching.measures import Layer, Look, Wiring
+from gdlab.diagnosis.watching.looks import Layer, Look, Wiring
 
 
 class Note(NamedTuple):
-    """A key in ``CURES``, and the evidence. One that is not sure is only a doubt."""
+    """Evidence for a cause, or only a doubt. A cure given here replaces the table's."""
 
-    cure: str
+    cause: str
     text: str
     sure: bool = True
+    cure: str = ""
 
 
 Notes = Iterator[Note]
@@ -28,21 +30,33 @@ class Loop:
         symptoms: What the curve of training losses surely shows.
         hints: Those, and what it may show. Empty if the curve is healthy.
         names: The arrays of weights, from the input to the output.
+        agreement: The usual cosine between successive gradients. It is near 1 after
+            short steps, near 0 amid noise, and negative after steps that overshoot.
+        strides: At each look, a typical array's update as a share of its size.
     """
 
     def __init__(self, log: Log, looks: list[Look], wiring: Wiring | None) -> None:
-        self.log, self.wiring, self.signs = log, wiring, curve.read(log)
+        self.log, self.wiring, self.signs = log, wiring, read(log)
         training = [sign for sign in self.signs if sign.symptom != "parting"]
         self.symptoms = {sign.symptom for sign in training if sign.sure}
         self.hints = {sign.symptom for sign in training}
-        lost = log.loss.steps[~np.isfinite(log.loss.values)].min(initial=np.inf)
+        self.losses = log.loss.values
+        self.updates = (wiring and wiring.steps) or log.loss.steps[-1]
+        lost = log.loss.steps[~np.isfinite(self.losses)].min(initial=np.inf)
         self.looks = [look for look in looks if look.step < lost] or looks[:1]
         self.first, layers = looks[0], self.looks[-1].layers
         self.names = list(layers)
         if wiring and wiring.ran.keys() >= layers.keys():
             self.names = [name for name in wiring.ran if name in layers]
         self.matrices = [name for name in self.names if layers[name].is_matrix]
-        self.late_agreement = median(look.agreement for look in self.looks[-8:])
+        self.gradients = np.array([total(look, "gradient") for look in self.looks])
+        self.cosines = np.array([look.agreement for look in self.looks[1:]])
+        self.agreement = median(self.cosines[min(4, len(self.cosines) // 2) :])
+        self.strides = [x for x in map(self._stride, self.looks) if not np.isnan(x)]
+
+    @cached_property
+    def curve(self) -> Curve:
+        return Curve(self.log)
 
     def at_first(self, name: str) -> Layer:
         return self.first.layers.get(name, Layer(is_matrix=False))
@@ -56,20 +70,23 @@ class Loop:
         changes, sizes = self.history(name, "change"), self.history(name, "size")
         return len(changes) > 3 and not any(changes) and len(set(sizes)) == 1
 
-    def strides(self) -> list[float]:
-        """At each look, a typical array's update as a share of its size."""
-        names = self.matrices or self.names
-        # Any step is a large share of weights that start at zero.
-        names = [name for name in names if self.at_first(name).size] or names
-        strides = (
-            median(
-                x.change / x.size
-                for n in names
-                if (x := look.layers.get(n)) and x.size and x.change
-            )
-            for look in self.looks
-        )
-        return [stride for stride in strides if not np.isnan(stride)]
+    def overshoots(self) -> bool:
+        """Whether steps often land where the gradient points back."""
+        return np.mean(self.cosines < -0.15) > 0.15 or not self.agreement > 0.1
+
+    def unkept(self) -> float:
+        """The fall that the gradients promise in the second half, over the real fall.
+
+        It is about 1 if each gradient is a fair sample of the slope of the loss.
+        """
+        if len(self.losses) < 40 or not np.isfinite(self.losses).all():
+            return np.nan
+        late = [k for k in self.looks if k.step > self.log.loss.steps[-1] / 3]
+        # A step's own batch flatters it, and the next one's gradient does not.
+        promised = median(-k.slope * k.agreement for k in late) * self.updates / 2
+        curve = self.curve
+        fall = max(curve.quarters[1] - curve.quarters[3], 0)
+        return float(promised / (fall + 2 * curve.error + 1e-6 * abs(curve.end)))
 
     def named(self, *names: str) -> str:
         """Name a few arrays. In PyTorch, name their layers, with the type of each."""
@@ -82,6 +99,13 @@ class Loop:
         if len(most) > 2:
             return f"{most[0]}, {most[1]} and {len(most) - 1} more"
         return f"{', '.join(most)} and {last}" if most else last
+
+    def _stride(self, look: Look) -> float:
+        names = self.matrices or self.names
+        # Any step is a large share of weights that start at zero.
+        names = [name for name in names if self.at_first(name).size] or names
+        layers = (look.layers[name] for name in names if name in look.layers)
+        return median(x.change / x.size for x in layers if x.size and x.change)
 
 
 def total(look: Look, measure: str) -> float:

@@ -3,13 +3,13 @@
 import numpy as np
 
 from gdlab.diagnosis.report import rough
-from gdlab.diagnosis.watching.evidence import Loop, Note, Notes, median, total
-from gdlab.diagnosis.watching.measures import Look, Wiring
+from gdlab.diagnosis.watching.looks import Look, Wiring
+from gdlab.diagnosis.watching.loop import Loop, Note, Notes, median
 
 
 def slips(loop: Loop) -> Notes:
     if wiring := loop.wiring:
-        yield from _wrong_input_to_the_loss(loop, wiring)
+        yield from _wrong_input_to_the_loss(wiring)
         yield from _uncleared(loop, wiring)
         yield from _nothing_moves(loop, wiring)
         yield from _layers_left_behind(loop, wiring)
@@ -20,23 +20,22 @@ def slips(loop: Loop) -> Notes:
     yield from _copies(loop)
 
 
-def _wrong_input_to_the_loss(loop: Loop, wiring: Wiring) -> Notes:
+def _wrong_input_to_the_loss(wiring: Wiring) -> Notes:
     if shape := wiring.broadcast:
         text = (
             f"In the loss, outputs of shape {shape} are broadcast to "
             f"{shape[0], shape[0]}, so each is compared with every target."
         )
-        yield Note("shapes", text)
+        yield Note("shape-mismatch", text)
     elif wiring.one_target >= 4:
         text = (
             "The loss pulls every output towards one number, as it does when a column "
             "of outputs meets a flat array of targets."
         )
-        yield Note("shapes", text)
+        yield Note("shape-mismatch", text)
     if squash := wiring.squashed_twice.lower():
-        yield Note(
-            squash, f"The result of a {squash} goes into a loss that applies another."
-        )
+        text = f"The result of a {squash} goes into a loss that applies another."
+        yield Note("double-softmax", text)
 
 
 def _uncleared(loop: Loop, wiring: Wiring) -> Notes:
@@ -52,26 +51,24 @@ def _uncleared(loop: Loop, wiring: Wiring) -> Notes:
             f"In {loop.named(*names)}, .grad still held the last update's gradient "
             "when the next was added to it."
         )
-        yield Note("clear", text)
+        yield Note("gradients-not-cleared", text)
 
 
 def _running_sum(loop: Loop) -> Notes:
     """A sum of gradients doubles at once, and then turns less and less."""
-    sizes = np.array([total(look, "gradient") for look in loop.looks[:5]])
-    losses = loop.log.loss.values[:5]
-    if len(sizes) < 5 or not sizes.all() or losses.max() > 1.2 * abs(losses[0]):
+    sizes, losses = loop.gradients, loop.losses[:5]
+    if len(sizes) < 7 or not sizes.all() or losses.mean() > 1.2 * abs(losses[0]):
         return
-    growth, moving = (
-        sizes[1:] / sizes[:-1],
-        all(total(k, "change") for k in loop.looks[1:]),
-    )
-    steady = median(look.agreement for look in loop.looks) > 0.7
-    if steady and moving and growth[0] > max(1.25, growth[-1]) and growth.prod() > 1.8:
+    first, second, *_ = growth = sizes[1:5] / sizes[:4]
+    swells = first > max(1.25, growth[-1]) and growth.prod() > 1.8
+    steady = loop.agreement > (0.8 if swells else 0.98) and loop.cosines[0] > 0.5
+    lasts = second < 2.5 and sizes[5:].mean() > 1.2 * sizes[1]
+    if (swells or first > 1.45) and steady and lasts and loop.strides:
         text = (
-            f"The gradient grew {rough(growth.prod())}-fold in the first five steps "
-            "and hardly turns, as a running sum of gradients would."
+            f"The gradient grew {rough(first)}-fold at the second step and hardly "
+            "turns, as a running sum of gradients would."
         )
-        yield Note("clear", text)
+        yield Note("gradients-not-cleared", text)
 
 
 def _nothing_moves(loop: Loop, wiring: Wiring) -> Notes:
@@ -79,16 +76,20 @@ def _nothing_moves(loop: Loop, wiring: Wiring) -> Notes:
         return
     rates = loop.log.learning_rate.values
     if not wiring.passes:
-        yield Note("backward", "No gradient ever reached the model's parameters.")
+        text = "No gradient ever reached the model's parameters."
+        cure = "Call loss.backward(), on a loss with no detach() or item() in its past."
     elif not wiring.steps:
-        yield Note(
-            "step",
-            "Gradients arrive, but no optimizer.step() was seen and no weight moved.",
-        )
-    elif wiring.heard and not any(total(look, "gradient") for look in loop.looks):
-        yield Note("order", "Gradients arrive, but are gone by optimizer.step().")
+        text = "Gradients arrive, but no optimizer.step() was seen and no weight moved."
+        cure = "Call optimizer.step() after loss.backward()."
+    elif wiring.heard and not loop.gradients.any():
+        text = "Gradients arrive, but are gone by optimizer.step()."
+        cure = "Move optimizer.zero_grad() to before loss.backward()."
     elif len(rates) and not rates.any():
-        yield Note("rate", "The learning rate is 0 throughout.")
+        text = "The learning rate is 0 throughout."
+        cure = "Give lr a positive value, and call scheduler.step()."
+    else:
+        return
+    yield Note("not-updated", text, cure=cure)
 
 
 def _layers_left_behind(loop: Loop, wiring: Wiring) -> Notes:
@@ -97,25 +98,27 @@ def _layers_left_behind(loop: Loop, wiring: Wiring) -> Notes:
             f"A {wiring.unregistered} runs inside the model, but is among neither its "
             "parameters nor the optimiser's."
         )
-        yield Note("register", text)
+        cure = "Make each layer in __init__, and keep a list in an nn.ModuleList."
+        yield Note("not-updated", text, cure=cure)
     reached = [name for name in loop.names if name in wiring.passes]
     if omitted := [n for n in reached if n in wiring.left_out and loop.is_still(n)]:
         text = (
             f"The optimiser does not hold the parameters of {loop.named(*omitted)}, so "
-            "they get gradients but never move."
+            "they get gradients but never move. If that is meant, say so with "
+            "requires_grad_(False)."
         )
         # That is also a way to freeze the body of a network that was trained before.
-        slip = wiring.untrained or wiring.strangers > 0 or reached[-1] in omitted
-        text += " If that is meant, say so with requires_grad_(False)."
-        yield Note("include", text, slip or bool(loop.symptoms))
+        slip = wiring.new & set(omitted) or wiring.strangers or reached[-1] in omitted
+        yield Note("not-updated", text, bool(slip or loop.symptoms))
     ran = [n for n in wiring.ran if n in loop.names and n not in wiring.left_out]
     if reached and (cut := [name for name in ran if name not in reached]):
-        text = (
-            f"No gradient reaches {loop.named(*cut)}, though the forward pass goes "
-            "through."
+        text = f"No gradient reaches {loop.named(*cut)}, though it runs."
+        cure = (
+            "Look after that layer for a detach(), .data, numpy() or torch.tensor(). "
+            "If it is meant to be frozen, say so with requires_grad_(False)."
         )
         # A spare head may run and go unused, but not the layer that reads the input.
-        yield Note("attach", text, cut[0] == ran[0] or bool(loop.symptoms))
+        yield Note("not-updated", text, cut[0] == ran[0] or bool(loop.symptoms), cure)
 
 
 def _arrays_left_behind(loop: Loop) -> Notes:
@@ -125,7 +128,13 @@ def _arrays_left_behind(loop: Loop) -> Notes:
     if stuck and (
         still == loop.names or any(loop.history(n, "gradient") for n in stuck)
     ):
-        yield Note("assign", f"The weights of {loop.named(*stuck)} never change.")
+        text = f"The weights of {loop.named(*stuck)} never change."
+        cure = (
+            "Store the update: w = w - rate * g rebinds a name, where w -= rate * g "
+            "changes the array. The weights must be floats. If an array is frozen on "
+            "purpose, leave it out of gradients=."
+        )
+        yield Note("not-updated", text, cure=cure)
 
 
 def _copies(loop: Loop) -> Notes:
@@ -136,7 +145,7 @@ def _copies(loop: Loop) -> Notes:
     # Copies share the weights going in and coming out: one array of zeros is fine.
     first, last = alike(loop.first), alike(loop.looks[-1])
     reads_input = bool(loop.matrices) and loop.matrices[0] in first
-    moving = loop.hints and median(loop.strides()) > 1e-3
+    moving = loop.hints and median(loop.strides) > 1e-3
     # A residual path carries the loss down past a branch that can never leave zero.
     layers = loop.looks[-1].layers
     zeros = [
@@ -147,11 +156,11 @@ def _copies(loop: Loop) -> Notes:
         text = (
             f"The units of {loop.named(*last)} are copies of one another, and stay so."
         )
-        yield Note("random", text)
+        yield Note("symmetric-start", text)
     elif len(first) > 1 and reads_input:
         # Rounding, dropout or the biases may part them, too late to save the run.
         text = f"The units of {loop.named(*first)} began with the same weights."
-        yield Note("random", text, bool(loop.hints))
+        yield Note("symmetric-start", text, bool(loop.hints))
 
 
 def _batches_of_one_class(wiring: Wiring) -> Notes:
@@ -162,4 +171,4 @@ def _batches_of_one_class(wiring: Wiring) -> Notes:
             f"Of {counts.total()} batches looked at, {sum(pure)} were nearly all of "
             "one class, and not always the same one."
         )
-        yield Note("shuffle", text)
+        yield Note("unshuffled", text)

@@ -74,13 +74,6 @@ def wrong_gradient(m: Measurements) -> str:
         fault = _disagreement(m, probes.nudged(theta))
         if fault and _disagreement(m, probes.nudged(theta, seed=1)):
             return f"It was checked near the {place}. {fault}"
-    stuck = np.array_equal(m.start, m.end) and m.start.size <= ONE_BY_ONE
-    if (
-        stuck
-        and not m.corner_at(m.start, 1e-6)
-        and (fault := _disagreement(m, m.start))
-    ):
-        return f"It was checked at the start. {fault}"
     return uphill(m)
 
 
@@ -185,12 +178,9 @@ def not_updated(m: Measurements) -> str:
     held = still & (np.minimum(*pulls) > 1e-4 * pulls[1].max())
     if not held.any() or not m.objective.differentiable:
         return ""
-    places = np.flatnonzero(held)
-    which = "Weight" if len(places) == 1 else f"{len(places)} weights, from"
-    upto = "" if len(places) == 1 else f" to {places[-1]},"
     return (
-        f"{which} {places[0]}{upto} had a gradient at the start and at the end, yet "
-        f"never moved in {m.run.n_steps} steps."
+        f"Of {held.size} weights, {held.sum()} had a gradient at the start and at the "
+        f"end, yet never moved. The first is weight {held.argmax()}."
     )
 
 

@@ -46,18 +46,16 @@ class Look:
     layers: dict[str, Layer] = field(default_factory=dict)
     agreement: float = nan  # the cosine between this gradient and the one before
     slope: float = nan  # the gradient times the update: the change that it predicts
-    loss_change: float = nan
 
 
 @dataclass
 class Wiring:
     """How the parts of a PyTorch loop are joined. Parameters go by their names."""
 
-    has_optimizer: bool
     steps: int = 0  # calls of optimizer.step()
     strangers: int = 0  # the optimiser's parameters that are not the model's
     left_out: set[str] = field(default_factory=set)  # and the other way round
-    untrained: bool = False  # whether any of those has PyTorch's initial weights
+    new: set[str] = field(default_factory=set)  # with PyTorch's initial weights
     unregistered: str = ""  # the type of a layer that runs but belongs to neither
     ran: dict[str, str] = field(default_factory=dict)  # in order, with layers' types
     passes: Counter[str] = field(default_factory=Counter)  # updates with a gradient
@@ -85,7 +83,7 @@ class Looks:
     def restart(self, before: dict[str, Sample]) -> None:
         self.taken: list[Look] = []
         self._updates = self._next = 0
-        self._before, self._loss = before, nan
+        self._before = before
 
     @property
     def due(self) -> bool:
@@ -93,7 +91,7 @@ class Looks:
         return self._updates >= self._next - 1
 
     def on_update(
-        self, step: int, samples: Callable[[], dict[str, Sample]], loss: float = nan
+        self, step: int, samples: Callable[[], dict[str, Sample]]
     ) -> Look | None:
         """Count an update, and return a look at it if one was due."""
         look, now = None, samples() if self.due else {}
@@ -101,13 +99,12 @@ class Looks:
             # Units that have parted do not join again.
             copied = all(any(x.copies for x in k.layers.values()) for k in self.taken)
             look = _compare(step, self._before, now, copied)
-            look.loss_change = loss - self._loss
             self.taken.append(look)
             if len(self.taken) > self._MOST:
                 del self.taken[self._MOST // 2]  # the first and the latest stay
             gap = 1 if self._next < self._FIRST else self._next // 3
             self._next += min(gap, self._WIDEST_GAP)
-        self._before, self._loss = now if self.due else {}, loss
+        self._before = now if self.due else {}
         self._updates += 1
         return look
 
