@@ -46,7 +46,8 @@ def diagnose_loop(log: Log, looks: list[Look], wiring: Wiring | None) -> Diagnos
     summary = shown[0].text if shown else f"{loop.curve}."
     if findings:
         return Diagnosis("faulty", summary, tuple(findings.values()))
-    if doubts := [x.text for x in (*loop.signs, *notes)] + _advice(loop):
+    doubts = [sign.text for sign in loop.signs] + [note.text for note in notes]
+    if doubts := doubts + _advice(loop):
         return Diagnosis("unknown", " ".join(dict.fromkeys([summary, *doubts])))
     summary = (
         f"{loop.curve}, and the curve shows no symptom. Nor does anything seen "

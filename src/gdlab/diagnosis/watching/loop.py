@@ -72,7 +72,7 @@ class Loop:
 
     def overshoots(self) -> bool:
         """Whether steps often land where the gradient points back."""
-        return np.mean(self.cosines < -0.15) > 0.15 or not self.agreement > 0.1
+        return bool(np.mean(self.cosines < -0.15) > 0.15 or not self.agreement > 0.1)
 
     def unkept(self) -> float:
         """The fall that the gradients promise in the second half, over the real fall.
