@@ -32,15 +32,16 @@ def score(label, seed):
     """Count the runs, the right answers, the working cures and the false alarms."""
     counts = Counter()
     for patient in patients(label, seed):
-        diagnosis = gdlab.diagnose(patient.run)
+        diagnosis = gdlab.diagnose(patient.run, budget=np.inf)  # however busy the CPU
         faulty = diagnosis.verdict == "faulty"
         right = (diagnosis.causes[0] if faulty else diagnosis.verdict) == label
+        cure = faulty and diagnosis.findings[0].is_code and diagnosis.findings[0].cure
         counts.update(
             runs=1,
             right=int(right),
             faulty=int(faulty),
             healthy=int(diagnosis.verdict == "healthy"),
-            mended=int(faulty and mends(diagnosis.findings[0].cure, patient)),
+            mended=int(bool(cure) and mends(cure, patient)),
         )
     return counts
 

@@ -69,7 +69,7 @@ class Curve:
         """Whether the loss fell further than a broken run is likely to take it."""
         # Guessing is a baseline. Any other start may just have been a bad one, so
         # only a loss that goes down at every step, and all but vanishes, will do.
-        if guessing(self.start, 0.1):
+        if guessing(self.start, 0.25):
             tame = 0 <= self.values.min() <= self.values.max() < 1.25 * self.start
             return bool(tame and self.end <= self.start / 20)
         steady = (np.diff(self.values) <= 0).all()

@@ -29,10 +29,10 @@ _CHEAP = 20  # rows, up to which a cost can be taken one row at a time
 
 def finding(m: Measurements, cause: str, evidence: str) -> Finding:
     """Return a finding with the first cure that works, the most helpful, or advice."""
-    helpful = []
+    helpful, untried = [], ""
     with suppress(OutOfTimeError):
-        for code in _CURES[cause](m) if cause in _CURES else ():
-            cured = _execute(m, code).get("cured")
+        for untried in _CURES[cause](m) if cause in _CURES else ():
+            code, cured, untried = untried, _execute(m, untried).get("cured"), ""
             if cured is None or cured.status == "diverged":
                 continue
             cost = cured.costs[-1]
@@ -50,6 +50,8 @@ def finding(m: Measurements, cause: str, evidence: str) -> Finding:
                 helpful.append((cost, f"{code}\n{note}"))
     if helpful:
         return Finding(cause, evidence, min(helpful)[1])
+    if untried:
+        return Finding(cause, evidence, f"{untried}\n# Untried, for lack of time.")
     return Finding(cause, evidence, CAUSES[cause].cure, is_code=False)
 
 
@@ -60,6 +62,8 @@ def _execute(m: Measurements, code: str) -> dict[str, Any]:
         bare, penalties = ingredients.parts(objective)
         metered = ingredients.joined(Metered(bare, m.bare.deadline), penalties)
         most = m.afford(3000 if "Decay" in code else 1000 if m.model else 300)
+        if m.layers and "LBFGS" in code:  # each step may take dozens of evaluations
+            most = min(most, 60)
         settings["max_steps"] = min(settings["max_steps"], most)
         return gdlab.minimize(metered, *args, **settings)
 
