@@ -1,17 +1,21 @@
 """The Python side: what a figure hands to a notebook, and what explore accepts."""
 
 import math
+from dataclasses import dataclass
 
 import autograd.numpy as anp
 import numpy as np
 import pytest
 
 import gdlab
-from gdlab.live import explore, figures
+from gdlab.live import explore, figures, survey
 from gdlab.live.axis import distinct, number
+from gdlab.live.methods import follow
 from gdlab.live.packing import pack
+from gdlab.live.rates import descent_rates
 from gdlab.live.scene import Mark
 from tests.helpers import CHAPTERS, python_examples, three_points
+from tests.live.costs import COSTS
 from tests.live.driving import MAKERS, made, two_hollows
 
 COUNTED = {
@@ -101,6 +105,61 @@ def test_a_cost_that_overflows_gives_a_picture(cost):
     assert figure._frame(alpha=0.01, start=(1, 1))[-1].text != "diverged"
 
 
+@pytest.mark.parametrize("name", COSTS)
+def test_each_weight_gets_a_window_of_its_own_size(name):
+    cost, start, best = COSTS[name]
+    with np.errstate(all="ignore"):
+        land = survey.survey(cost, start, None, None)
+        method = gdlab.GradientDescent(descent_rates(land, 30)[1])
+        trail = follow(land.cost, method, start, 30)
+    assert trail.went_down
+    assert (land.minimum is None) == (best is None)
+    assert land.holds(trail.path[:2] if best is None else np.array([*trail.path, best]))
+    sizes = np.abs([start, best or start]).max(axis=0)
+    assert name == "saddle" or (np.ptp(land.window, axis=1) < 10 * sizes).all()
+
+
+@dataclass(frozen=True)
+class Signs(gdlab.Optimizer):
+    learning_rate: float
+
+    def update(self, objective, point, state, k):
+        return point.theta - self.learning_rate * np.sign(point.gradient), state
+
+
+def signs(theta, gradient, rate=0.07):
+    theta -= rate * np.sign(gradient)
+    return theta
+
+
+@pytest.mark.parametrize(
+    ("options", "meant"),
+    [
+        ({"method": gdlab.Adam(0.123)}, gdlab.Adam(0.123)),
+        ({"method": gdlab.Adam, "learning_rate": 0.7}, gdlab.Adam(0.7)),
+        ({"method": gdlab.GradientDescent(0.0123)}, gdlab.GradientDescent(0.0123)),
+        (
+            {"method": gdlab.HeavyBall(1, 0.5), "learning_rate": 0.07, "rates": [0.1]},
+            gdlab.HeavyBall(0.07, 0.5),
+        ),
+        ({"method": gdlab.ProximalGradient(0.1)}, gdlab.ProximalGradient(0.1)),
+        ({"method": gdlab.Newton()}, gdlab.Newton()),
+        ({"method": gdlab.LBFGS}, gdlab.LBFGS()),
+        ({"method": Signs(0.07)}, Signs(0.07)),
+        ({"method": signs}, Signs(0.07)),
+    ],
+)
+def test_the_figure_opens_on_the_very_run_that_was_asked_for(options, meant):
+    cost = three_points()
+    cost = cost + gdlab.L1(1) if isinstance(meant, gdlab.ProximalGradient) else cost
+    figure = explore(cost, [0.3, -1], steps=2, **options)
+    marks = {m.style.name: m for m in first_frame(figure) if isinstance(m, Mark)}
+    run = gdlab.minimize(cost, meant, [0.3, -1], max_steps=2, tol=0)
+    wanted = figure._panels[0].line(*run.path.T)
+    np.testing.assert_allclose(marks["path"][2:4], wanted[2:4])
+    assert ("alpha" in figure._sliders) == hasattr(meant, "learning_rate")
+
+
 def test_contours_of_any_cost_are_level():
     cost = gdlab.Function(two_hollows)
     rings = [m for m in first_frame(made("two_hollows")) if isinstance(m, Mark)]
@@ -118,7 +177,7 @@ def test_a_cost_with_no_floor_keeps_its_curve_in_proportion():
 
 def test_long_runs_are_given_fewer_starts():
     waves = gdlab.Function(lambda t: np.sin(t).sum(), np.cos)
-    figure = explore(waves, [1, 1], rates=np.linspace(3, 4, 5), steps=400)
+    figure = explore(waves, [1, 0.5], rates=np.linspace(3, 4, 5), steps=400)
     assert len(figure.html().encode()) <= 150_000
     assert len(figure._sliders["start"].values) < 25
 
@@ -140,6 +199,11 @@ def test_long_runs_are_given_fewer_starts():
         (three_points(), {"ylim": (1, 1)}, "ylim"),
         (three_points(), {"rates": [0, 1]}, "rates"),
         (three_points(), {"learning_rate": -1}, "learning_rate"),
+        (three_points(), {"method": "adam"}, "method must be"),
+        (three_points(), {"method": lambda rate: rate}, "method must be"),
+        (three_points(), {"method": lambda w, g: 0.0}, "two new weights"),
+        (three_points(), {"method": gdlab.Newton(), "rates": [1]}, "no single"),
+        (three_points() + gdlab.L1(1), {"method": gdlab.Newton()}, "smooth"),
         (three_points(), {"steps": 0}, "steps"),
         (three_points(), {"labels": "ab"}, "labels"),
     ],

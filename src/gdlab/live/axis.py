@@ -44,8 +44,9 @@ class Axis:
             powers = _round_values(low, high, least=1)
             return {10.0**p: _power(round(p)) for p in powers if abs(p) < 308}
         values = _round_values(self.low, self.high)
-        if max(map(len, distinct(values))) > _LONG:
-            values = _round_values(self.low, self.high, gaps=3)
+        fewer = _round_values(self.low, self.high, gaps=3)
+        if max(map(len, distinct(values))) > _LONG and len(fewer) > 3:
+            values = fewer
         return dict(zip(values, distinct(values), strict=True))
 
 

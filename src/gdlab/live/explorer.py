@@ -14,6 +14,8 @@ from gdlab._colors import DATA, ERROR, MODEL
 from gdlab.live import survey, terrain
 from gdlab.live.axis import Axis, distinct, number
 from gdlab.live.figure import LiveFigure
+from gdlab.live.methods import Family, Trail, family, follow
+from gdlab.live.rates import best_rate, descent_rates, rates_around
 from gdlab.live.scene import (
     Frame,
     Mark,
@@ -21,19 +23,17 @@ from gdlab.live.scene import (
     Reading,
     Rule,
     Slider,
-    slider,
     slider_through,
 )
 from gdlab.live.terrain import Bowl
 from gdlab.loop import descend
-from gdlab.minimization import minimize
 from gdlab.objectives.base import Objective
+from gdlab.optimizers.base import Optimizer
 from gdlab.optimizers.gradient_descent import GradientDescent
-from gdlab.run import Run
 
 _MOST_BYTES = 150_000
 _DESCRIPTION = (
-    "The path of gradient descent over the contours of a cost, beside its cost curve. "
+    "The path of an optimiser over the contours of a cost, beside its cost curve. "
     "Sliders set the learning rate and the start, which can also be dragged."
 )
 
@@ -42,6 +42,7 @@ def explore(
     cost: Objective | Callable[[Array], Any],
     start: ArrayLike | None = None,
     *,
+    method: Optimizer | Callable[..., Any] = GradientDescent,
     xlim: tuple[float, float] | None = None,
     ylim: tuple[float, float] | None = None,
     rates: ArrayLike | None = None,
@@ -50,22 +51,25 @@ def explore(
     title: str = "Drag the start, and change the rate",
     labels: tuple[str, str] = ("θ₀", "θ₁"),
 ) -> LiveFigure:
-    """Show gradient descent on a cost of two weights, with a start to drag.
+    """Show descent on a cost of two weights, with a start to drag.
 
-    On least squares the start moves freely. On any other cost it snaps to one of
-    about 25 points, from which every run has been made in advance; there are fewer
-    if the figure would otherwise pass 150 kB.
+    For gradient descent on least squares the start moves freely. Otherwise it snaps
+    to one of about 25 points, from which every run has been made in advance; there
+    are fewer if the figure would otherwise pass 150 kB.
 
     Args:
         cost: An objective, or a function of one array of two weights, written with
             ``autograd.numpy``.
         start: Where the run first starts: the origin, unless that is level ground
             or out of sight.
-        xlim: The range of the first weight. By default the window holds the start
-            and the minimum nearby, if there is one.
+        method: An optimiser, such as ``Adam(0.1)``, whose learning rate the slider
+            then sets; a function or class that makes one from a rate; or a function
+            ``step(theta, gradient)`` that returns the new weights, and may also take
+            ``rate``, ``state`` (a dictionary), ``k`` and ``objective``.
+        xlim: The range of the first weight. By default each weight gets a range of
+            its own, which holds the start and the minimum nearby, if there is one.
         ylim: The range of the second.
-        rates: The stops of the slider. By default they run from slow to unstable,
-            judged by the cost's curvature.
+        rates: The stops of the slider. By default they run from slow to unstable.
         learning_rate: Where the slider begins. It is added to the stops.
         steps: The number of updates in a run.
         title: Plain text, shown above the figure.
@@ -78,39 +82,57 @@ def explore(
     check_count(steps, "steps")
     if isinstance(labels, str) or np.shape(labels) != (2,):
         raise ValueError(f"labels must be two names, one for each weight: {labels!r}")
+    chosen = family(method)
     with np.errstate(all="ignore"):
         land = survey.survey(cost, start, xlim, ylim)
-        stops, usual = survey.default_rates(land)
-        if rates is not None:
-            stops = np.unique(as_numbers(rates, "rates"))
-            if stops[0] <= 0:
-                raise ValueError(f"rates must all be above 0, not {stops[0]:g}")
-        if learning_rate is not None:
-            check_number(learning_rate, "learning_rate")
-            usual = learning_rate
-        else:
-            usual = stops[np.argmin(abs(stops - usual))]
-        alpha = slider_through("learning rate α", stops, usual)
-        x, y = (
-            Axis(str(n), *ends) for n, ends in zip(labels, land.window, strict=True)
+        alpha = _rate_slider(land, chosen, rates, learning_rate, steps)
+        if land.bowl and alpha and chosen.is_descent:
+            return _on_a_bowl(land, land.bowl, labels, alpha, steps, str(title))
+        return _on_any_cost(land, chosen, labels, alpha, steps, str(title))
+
+
+def _rate_slider(
+    land: survey.Land,
+    method: Family,
+    stops: ArrayLike | None,
+    first: float | None,
+    steps: int,
+) -> Slider | None:
+    """Return the slider of the learning rate, if the method has one."""
+    if not method.has_rate:
+        if stops is None and first is None:
+            return None
+        raise ValueError(
+            f"{method.make(1)!r} has no single learning rate for rates or "
+            "learning_rate to set. Give method as a function of the rate, as in "
+            "lambda rate: Clipped(Adam(rate), 1)"
         )
-        if land.bowl:
-            return _on_a_bowl(land, land.bowl, x, y, alpha, steps, str(title))
-        return _on_any_cost(land, x, y, alpha, steps, str(title))
+    if first is not None:
+        check_number(first, "learning_rate")
+    first = first or method.rate
+    if method.is_descent:
+        usual_stops, usual = descent_rates(land, steps)
+    else:
+        usual = first or best_rate(land, method, steps)
+        usual_stops = rates_around(usual)
+    given = usual_stops if stops is None else np.unique(as_numbers(stops, "rates"))
+    if given[0] <= 0:
+        raise ValueError(f"rates must all be above 0, not {given[0]:g}")
+    first = first or given[np.argmin(abs(given - usual))]
+    return slider_through("learning rate α", given, first)
 
 
 def _on_a_bowl(
     land: survey.Land,
     bowl: Bowl,
-    x: Axis,
-    y: Axis,
+    labels: Sequence[str],
     alpha: Slider,
     steps: int,
     title: str,
 ) -> LiveFigure:
-    ground = _map(x, y, drag=("x", "y"))
+    ground = map_panel(land, labels, drag=("x", "y"))
     top = 10 * bowl.highest(ground)
-    curve = _by_step(steps, Axis("suboptimality J − J*", top / 1e8, top, log=True))
+    curve = by_step(steps, Axis("suboptimality J − J*", top / 1e8, top, log=True))
 
     def run(alpha: float, x: float, y: float) -> Frame:
         walk = islice(descend(land.cost, GradientDescent(alpha), [x, y]), steps + 1)
@@ -126,11 +148,7 @@ def _on_a_bowl(
             ),
         ]
 
-    sliders = {
-        "alpha": alpha,
-        "x": slider("start, across", _stops(x, land.start[0]), land.start[0]),
-        "y": slider("start, up", _stops(y, land.start[1]), land.start[1]),
-    }
+    sliders = {"alpha": alpha, **start_sliders(ground, land.start)}
     rule = Rule(run, "descent", rule_constants(bowl, steps))
     return LiveFigure(
         title,
@@ -148,41 +166,50 @@ def rule_constants(bowl: Bowl, steps: int) -> dict[str, Any]:
 
 
 def _on_any_cost(
-    land: survey.Land, x: Axis, y: Axis, alpha: Slider, steps: int, title: str
+    land: survey.Land,
+    method: Family,
+    labels: Sequence[str],
+    alpha: Slider | None,
+    steps: int,
+    title: str,
 ) -> LiveFigure:
-    ground = _map(x, y, drag=("start",))
+    ground = map_panel(land, labels, drag=("start",))
     contours = terrain.contours(land.cost, ground)
+    stops, first = (alpha.values, alpha.values[alpha.first]) if alpha else ([1.0], 1.0)
 
     @cache
-    def solve(alpha: float, start: tuple[float, float]) -> Run:
-        method = GradientDescent(alpha)
-        return minimize(land.cost, method, start, max_steps=steps, tol=0)
+    def solve(alpha: float, start: tuple[float, float]) -> Trail:
+        return follow(land.cost, method.make(alpha), start, steps)
+
+    # Elsewhere a run is only marked as failed, but here it is the method's own fault.
+    if error := solve(first, tuple(land.start)).error:
+        raise error
 
     def from_starts(starts: list[tuple[float, float]]) -> LiveFigure:
-        runs = [solve(rate, start) for rate in alpha.values for start in starts]
-        curve = _by_step(steps, _cost_axis(runs, land.cost.value(land.start)))
+        runs = [solve(rate, start) for rate in stops for start in starts]
+        curve = by_step(steps, _cost_axis(runs, land.cost.value(land.start)))
 
         def run(alpha: float, start: tuple[float, float]) -> Frame:
             made = solve(alpha, start)
-            failed = made.status == "diverged" or made.costs[-1] > made.costs[0]
-            last = (
-                "diverged" if made.status == "diverged" else number(made.costs[-1], 4)
-            )
+            failed = not made.went_down
             return [
                 *_run_marks(ground, curve, made.path, made.costs, failed=failed),
                 Reading("cost at the start", number(made.costs[0], 4)),
-                Reading(f"after {steps} steps", last),
+                Reading(f"after {steps} steps", outcome(made)),
             ]
 
         across, up = np.transpose(starts)
         texts = [
             f"({a}, {b})" for a, b in zip(*map(distinct, [across, up]), strict=True)
         ]
-        where = Slider("start", starts, texts, starts.index(tuple(land.start)))
+        own = starts.index(tuple(land.start))
+        texts[own] = f"({number(land.start[0], 6)}, {number(land.start[1], 6)})"
+        where = {"start": Slider("start", starts, texts, own)}
         fixed = [*contours, ground.dots(across, up, 4, color=DATA)]
-        sliders = {"alpha": alpha, "start": where}
+        sliders = {"alpha": alpha, **where} if alpha else where
+        moving = run if alpha else lambda start: run(first, start)
         return LiveFigure(
-            title, _DESCRIPTION, sliders, [ground, curve], [lambda: fixed, run]
+            title, _DESCRIPTION, sliders, [ground, curve], [lambda: fixed, moving]
         )
 
     for side in (5, 3, 2):
@@ -192,18 +219,34 @@ def _on_any_cost(
     return figure
 
 
-def _map(x: Axis, y: Axis, drag: tuple[str, ...]) -> Panel:
+def outcome(trail: Trail) -> str:
+    """Return the last cost of a run, or a word for why it stopped early."""
+    return number(trail.costs[-1], 4) if trail.ending == "finished" else trail.ending
+
+
+def map_panel(land: survey.Land, labels: Sequence[str], drag: tuple[str, ...]) -> Panel:
     """Return axes of one scale, unless that would make a sliver of them."""
+    x, y = (Axis(str(n), *ends) for n, ends in zip(labels, land.window, strict=True))
     equal = 0.45 <= (y.high - y.low) / (x.high - x.low) <= 1.3
     return Panel(x, y, None if equal else 0.8, terrain.GROUND, drag)
 
 
-def _by_step(steps: int, height: Axis) -> Panel:
+def start_sliders(ground: Panel, start: Array) -> dict[str, Slider]:
+    """Return a slider for each weight of the start, which can go anywhere on a map."""
+    return {
+        "x": slider_through("start, across", _stops(ground.x), start[0]),
+        "y": slider_through("start, up", _stops(ground.y), start[1]),
+    }
+
+
+def by_step(steps: int, height: Axis, room: float = 0, tall: float = 0.42) -> Panel:
+    """Return axes for cost curves, with a share of ``room`` for names on the right."""
     ticks = {k: text for k, text in Axis("", 0, steps).values().items() if k % 1 == 0}
-    return Panel(Axis("step k", 0, steps, ticks=ticks), height, tall=0.42)
+    ticks = {k: text for k, text in ticks.items() if k <= steps}
+    return Panel(Axis("step k", 0, steps * (1 + room), ticks=ticks), height, tall)
 
 
-def _cost_axis(runs: Sequence[Run], first: float) -> Axis:
+def _cost_axis(runs: Sequence[Trail], first: float) -> Axis:
     """Span the starts' costs and what runs reach, but keep ``first`` in plain sight."""
     starts = [float(run.costs[0]) for run in runs]
     high, low = max(starts), min(float(run.costs.min()) for run in runs)
@@ -229,9 +272,8 @@ def _run_marks(
     ]
 
 
-def _stops(axis: Axis, through: float) -> Array:
-    """Return 60 or more round steps along an axis, one of which is ``through``."""
+def _stops(axis: Axis) -> list[float]:
+    """Return 60 or more round steps along an axis."""
     step = survey.round_down((axis.high - axis.low) / 60)
-    first, last = (axis.low - through) / step, (axis.high - through) / step
-    stops: Array = through + step * np.arange(np.ceil(first), np.floor(last) + 1)
-    return stops
+    places = range(math.ceil(axis.low / step), math.floor(axis.high / step) + 1)
+    return [float(f"{step * place:.15g}") for place in places]

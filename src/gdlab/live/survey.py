@@ -1,8 +1,7 @@
-"""Check a learner's cost, and choose a start, a window and rates that suit it."""
+"""Check a learner's cost, and choose a start and a window that suit it."""
 
 import math
 from collections.abc import Callable
-from functools import partial
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -10,10 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gdlab._checks import Array, as_numbers
-from gdlab.finite_differences import along, central_difference
+from gdlab.finite_differences import or_nan
+from gdlab.live import window
 from gdlab.live.terrain import Bowl
 from gdlab.objectives.base import Objective, Point
 from gdlab.objectives.function import Function
+from gdlab.objectives.penalized import Penalized
 from gdlab.objectives.regression import LeastSquares
 
 
@@ -26,28 +27,44 @@ class Land(NamedTuple):
     minimum: Array | None
     bowl: Bowl | None
 
+    def holds(self, points: Array, margin: float = 0) -> bool:
+        """Say whether points are in the window, widened by a share of its sides."""
+        offsets = abs(points - self.window.mean(axis=1))
+        return bool((offsets <= (0.5 + margin) * np.ptp(self.window, axis=1)).all())
+
 
 class _Guarded(Objective):
-    """A cost that is infinite wherever the original overflows or is undefined."""
+    """A cost that is infinite where the original overflows, and NaN where undefined."""
 
     shape = (2,)
 
     def __init__(self, cost: Objective) -> None:
-        self._cost = cost
+        self._cost, self.differentiable = cost, cost.differentiable
 
     def value(self, theta: ArrayLike) -> float:
         try:
             return self._cost.value(theta)
-        except (ArithmeticError, ValueError):
-            return math.inf
+        except (ArithmeticError, ValueError) as error:
+            return math.inf if isinstance(error, ArithmeticError) else math.nan
 
     def at(self, theta: Array) -> Point:
         try:
             point = self._cost.at(theta)
             gradient = point.gradient
         except (ArithmeticError, ValueError):
-            return Point(theta, math.inf, lambda: np.full(2, np.nan))
+            return Point(theta, self.value(theta), lambda: np.full(2, np.nan))
         return Point(theta, point.cost, lambda: gradient)
+
+    def hessian(self, theta: ArrayLike) -> Array:
+        return self._cost.hessian(theta)
+
+    def __repr__(self) -> str:
+        return repr(self._cost)
+
+
+def guarded(cost: Objective) -> Objective:
+    """Keep a cost from raising. A proximal method must see a penalised one as it is."""
+    return cost if isinstance(cost, Penalized) else _Guarded(cost)
 
 
 def survey(
@@ -65,30 +82,19 @@ def survey(
         raise ValueError(f"cost must have two weights, but has shape {cost.shape}")
     limits = [_limits(xlim, "xlim"), _limits(ylim, "ylim")]
     first = _start(cost, start, limits)
-    bowl, guarded = _bowl(cost), _Guarded(cost)
-    minimum = bowl.best if bowl else _minimum(guarded, first)
-    other = first if minimum is None else minimum
-    reach = 0.9 * abs(other - first).max()
-    if reach <= 1e-6 * abs(first).max():
-        reach = 2 * max(1.0, abs(first).max())
-    around = (first + other)[:, None] / 2 + [-reach, reach]
-    window = np.array([around[j] if limits[j] is None else limits[j] for j in (0, 1)])
-    return Land(guarded, first, window, minimum, bowl)
+    bowl, safe = _bowl(cost), guarded(cost)
 
+    def height(theta: Array) -> float:
+        value = or_nan(safe.value, theta).flat[0]
+        return float(value) if math.isfinite(value) else math.inf
 
-def default_rates(land: Land) -> tuple[Array, float]:
-    """Return rates from slow to unstable, and a safe one to begin with."""
-    if land.bowl:
-        limit = 2 / land.bowl.curvatures[-1]
-        step = round_down(limit / 40)
-        return step * np.arange(1, math.ceil(1.1 * limit / step) + 1), 0.6 * limit
-    places = [land.start] if land.minimum is None else [land.start, land.minimum]
-    curvatures = [_curvature(land, place) for place in places]
-    # With no curvature to go by, a step may cross a tenth of the window.
-    slope = float(np.abs(land.cost.gradient(land.start)).max())
-    steep = max(curvatures) or 10 * slope / np.ptp(land.window) or 1.0
-    rates = np.geomspace(0.03 / steep, 3 / max(curvatures[-1], steep / 30), 25)
-    return np.array([float(f"{rate:.2g}") for rate in rates]), 0.8 / steep
+    slopes = safe.gradient(first)
+    trail = (
+        np.array([first, bowl.best]) if bowl else window.way_down(height, first, slopes)
+    )
+    chosen = window.around(height, first, slopes, trail)
+    sides = np.array([chosen[j] if limits[j] is None else limits[j] for j in (0, 1)])
+    return Land(safe, first, sides, None if trail is None else trail[-1], bowl)
 
 
 def starts(land: Land, side: int) -> list[tuple[float, float]]:
@@ -167,30 +173,3 @@ def _bowl(cost: Objective) -> Bowl | None:
         return None
     bowl = Bowl.of(cost)
     return bowl if bowl.curvatures[0] > 1e-6 * bowl.curvatures[1] else None
-
-
-def _minimum(cost: Objective, start: Array) -> Array | None:
-    """Look for a minimum by a method that needs no rate, and minds no corners."""
-    from scipy.optimize import minimize  # slow to import, and a bowl does without it
-
-    simplex = start + max(1.0, abs(start).max()) * np.array(
-        [[0, 0], [0.2, 0], [0, 0.2]]
-    )
-    options = {"initial_simplex": simplex, "maxfev": 600, "fatol": math.inf}
-    found = minimize(cost.value, start, method="Nelder-Mead", options=options)
-    # A cost that only levels off, as on separable classes, does not rise again beyond.
-    beyond = cost.value(2 * found.x - start)
-    return found.x if found.success and -math.inf < found.fun < beyond else None
-
-
-def _curvature(land: Land, theta: Array) -> float:
-    """Return how fast the gradient changes, over a small part of the journey."""
-    gradient = land.cost.gradient
-    journey = 0 if land.minimum is None else abs(land.minimum - land.start).max()
-    sides = np.ptp(land.window, axis=1)
-    moves = np.clip(journey / 20 or np.inf, sides / 4000, sides / 40)
-    rows = [
-        central_difference(partial(along, gradient, theta, j), theta[j], moves[j])
-        for j in range(2)
-    ]
-    return float(np.linalg.norm(rows, 2)) if np.isfinite(rows).all() else 0.0
