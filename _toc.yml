@@ -33,6 +33,7 @@ parts:
     chapters:
       - file: chapters/summary
       - file: chapters/exercises
+      - file: chapters/playground
       - file: chapters/run-it
       - file: chapters/notation
       - file: chapters/maths-refresher

@@ -13,6 +13,7 @@ from gdlab.book.companions import link_companions
 from gdlab.book.exercise_index import list_exercises
 from gdlab.book.exercises import add_exercises
 from gdlab.book.live_figure import LiveFigureDirective
+from gdlab.book.playground import PlaygroundDirective
 from gdlab.book.printing import add_preamble, prepare_boxes, prepare_for_print
 from gdlab.book.repository import link_repository, use_default_branch
 from gdlab.book.running import Runner
@@ -53,6 +54,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("html-page-context", SharedSidebar(), priority=400)  # before the theme
     app.connect("html-page-context", use_default_branch, priority=900)
     app.add_directive("live-figure", LiveFigureDirective)
+    app.add_directive("playground", PlaygroundDirective)
     app.add_css_file("downhill.css")
     for script in ("downhill.js", "enlarge.js", "scrolling.js"):
         app.add_js_file(script)
