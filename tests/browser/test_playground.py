@@ -29,7 +29,7 @@ def race(page, words="The race is run"):
 
 
 def status(page, part="race"):
-    return page.locator(f"#playground-{part}").get_by_role("status")
+    return page.locator(f"#playground-{part}").get_by_role("status").first
 
 
 def row(page, name):
@@ -64,8 +64,10 @@ def test_slips_are_told_as_text_and_the_next_race_runs(page):
     write(page, "The cost", "math.cosh(x) + y^2")
     write(page, "Your optimiser", "def step(w, g):\n    raise KeyError('<b>no</b>')")
     page.get_by_role("checkbox", name="Newton").check()
-    race(page, "<b>no</b>")
-    expect(page.locator("#playground-race pre")).to_contain_text("line 2, in step")
+    race(page)
+    printed = page.locator("#playground-race pre").last
+    expect(printed).to_contain_text("line 2, in step", **SLOW)
+    expect(printed).to_contain_text("<b>no</b>")
     assert page.locator("#playground-race b").count() == 0
     expect(row(page, "Newton")).to_contain_text("1")
     page.get_by_role("textbox", name="Steps").fill("1,5")

@@ -93,7 +93,7 @@ def test_a_run_that_goes_wrong_is_told_and_the_others_finish(cost, body, words):
     own = {"cost": cost, "optimiser": f"def step(w, g, k):\n    {body}"}
     shown = playground.first_race(**QUICK | own | {"rivals": {"Adam": 0.01}})
     yours, adam = shown["rows"]
-    assert re.search(words, yours["end"])
+    assert re.search(words, yours["end"] + yours["traceback"])
     assert (yours["early"], adam["early"]) == (True, False)
     assert ("line 2" in yours["traceback"]) == ("Zero" in words)
 

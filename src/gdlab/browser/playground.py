@@ -166,7 +166,7 @@ def _rows(racers: Sequence[race.Racer], chosen: Rates) -> list[dict[str, Any]]:
             "cost": outcome(trail),
             "end": _ending(trail),
             "early": trail.ending != "finished",
-            "traceback": reader_code.own_traceback(trail.error) if trail.error else "",
+            "traceback": _traceback(trail.error) if trail.error else "",
         }
         for name, color, trail in racers
     ]
@@ -181,9 +181,13 @@ def _ending(trail: Trail) -> str:
         "NaN": "gave weights of NaN",
     }.get(trail.ending)
     if trail.error:
-        why = f"stopped with {reader_code.describe(trail.error)}"
+        why = f"stopped with {type(trail.error).__name__}"
     taken = len(trail.path) - 1
     return f"After {taken} step{'s' * (taken != 1)}, it {why}"
+
+
+def _traceback(error: Exception) -> str:
+    return reader_code.own_traceback(error) or reader_code.describe(error)
 
 
 def _pair(theta: Any) -> str:

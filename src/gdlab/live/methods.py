@@ -154,7 +154,7 @@ def follow(cost: Objective, method: Optimizer, start: ArrayLike, steps: int) -> 
 
 def _why_not_finite(point: Point, path: list[Array]) -> str:
     """Tell a run that overflowed from one that met a NaN at ordinary weights."""
-    if np.nanmax(np.abs([*path[-1:], point.theta, (0, 0)])) > 1e50:
+    if np.nanmax(abs(np.vstack([*path[-1:], point.theta, np.zeros(2)]))) > 1e50:
         return "diverged"
     if np.isnan(point.theta).any():
         return "NaN"

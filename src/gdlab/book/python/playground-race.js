@@ -4,8 +4,8 @@ import { createForm } from "./playground-form.js";
 import { reporter, showFigure } from "./playground-parts.js";
 import { call } from "./python.js";
 
-const SECONDS = 30;
-const COLUMNS = ["optimiser", "learning rate", "final cost", "where it ended"];
+const secondsFor = (steps) => 30 + Math.round(steps / 10);
+const COLUMNS = ["racer", "rate", "final cost", "where it ended"];
 
 function table(rows) {
   const head = element("tr", {}, ...COLUMNS.map((text) => element("th", { scope: "col" }, text)));
@@ -20,29 +20,34 @@ function table(rows) {
 
 export function mountRace(place, examples) {
   const form = createForm(examples, race);
-  const report = reporter();
+  // Whatever a drag can change goes below the figure, which must not move under the pointer.
+  const report = reporter(), remarks = reporter();
   const figure = element("div"), results = element("div", { class: "playground-results" });
-  const stop = button("Stop", () => work?.abort());
+  const stop = button("Stop", () => {
+    next = null;
+    work?.abort();
+  });
   const bar = element("div", { class: "python-bar" }, button("Race", race, "primary"), stop);
   const tuned = new Map(); // the rivals' rates, which outlast edits to the reader's optimiser
   let shown = null; // the race in the figure
   let work = null; // aborts the call in progress
   let next = null; // the latest request, while Python is busy
   stop.hidden = true;
-  place.append(form.root, bar, ...report.parts, figure, results);
+  place.append(form.root, bar, ...report.parts, figure, results, ...remarks.parts);
 
   // One call at a time: a drag asks for far more races than Python can hold.
-  async function request(task) {
-    next = task;
+  async function request(...asked) {
+    next = asked;
     if (work) return;
     stop.hidden = false;
     while (next) {
-      [task, next, work] = [next, null, new AbortController()];
+      const [steps, told, task] = next;
+      [next, work] = [null, new AbortController()];
       try {
-        await task({ seconds: SECONDS, signal: work.signal });
+        await task({ seconds: secondsFor(steps), signal: work.signal });
         place.classList.remove("stale");
       } catch (error) {
-        report.fail(error);
+        told.fail(error);
         place.classList.add("stale");
       }
     }
@@ -55,7 +60,7 @@ export function mountRace(place, examples) {
     results.replaceChildren(table(rows));
     const early = rows.filter((row) => row.early).map(({ name, end }) => `${name}: ${end}.`);
     const printed = [output, ...rows.map((row) => row.traceback)].filter(Boolean).join("\n");
-    report.say(["The race is run.", ...early, ...notes].join(" "), printed);
+    remarks.say([...early, ...notes].join("\n"), printed);
   }
 
   function race() {
@@ -68,14 +73,17 @@ export function mountRace(place, examples) {
     const key = (name) => JSON.stringify([name, entries.cost, entries.start, entries.steps]);
     const untuned = Object.keys(entries.rivals).filter((name) => entries.rivals[name] === null);
     for (const name of untuned) entries.rivals[name] = tuned.get(key(name)) ?? null;
-    request(async (options) => {
-      shown = null;
+    shown = null;
+    report.say("Waiting for Python…");
+    request(entries.steps, report, async (options) => {
+      remarks.say("");
       const asking = () => call("gdlab.browser.playground:first_race", entries, options);
       const { value, output } = await report.during("Drawing the map, and racing…", asking);
       for (const name of untuned) tuned.set(key(name), value.setting.rates[name]);
       shown = { cost: entries.cost, optimiser: entries.optimiser, setting: value.setting };
       document.querySelector(".playground-still")?.setAttribute("hidden", "");
       showFigure(figure, value.html);
+      report.say("The race is run.");
       conclude(value.rows, value.notes, output);
     });
   }
@@ -86,7 +94,7 @@ export function mountRace(place, examples) {
     const { x, y, alpha } = data.liveFigureValues, entries = { ...shown, start: [x, y] };
     if (alpha) entries.setting.rates.yours = alpha;
     if (form.cost() === shown.cost) form.setStart([x, y]);
-    request(async (options) => {
+    request(entries.setting.steps, remarks, async (options) => {
       const { value, output } = await call("gdlab.browser.playground:rerun", entries, options);
       frame.contentWindow?.postMessage({ liveFigureScene: value.scene }, "*");
       conclude(value.rows, [], output);
