@@ -49,7 +49,7 @@ def test_an_experiment_is_raced_and_its_start_moved(page):
     expect(page.get_by_role("textbox", name="Start, up")).not_to_have_value("1.5")
     frame.get_by_role("slider", name="your learning rate").press("End")
     expect(row(page, "yours")).to_contain_text("ran away", **SLOW)
-    frame.locator("#panels rect").first.click(position={"x": 200, "y": 40})
+    frame.locator("#panels > div").first.click(position={"x": 220, "y": 60})
     expect(page.get_by_role("textbox", name="Start, across")).not_to_have_value("-4")
     frame.get_by_role("button", name="Reset").click()
     expect(path).to_have_attribute("d", before, **SLOW)

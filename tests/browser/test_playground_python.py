@@ -50,6 +50,8 @@ def test_every_way_to_type_a_cost_gives_the_same_one(text, capsys):
     value, gradient = read_cost(text).cost.value_and_gradient([3, 1])
     np.testing.assert_allclose([value, *gradient], [9 + np.e, 6, np.e], rtol=1e-6)
     assert not capsys.readouterr().out
+    hessian = read_cost(text).cost.hessian([3, 1])
+    np.testing.assert_allclose(hessian, np.diag([2, np.e]), atol=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -5,16 +5,17 @@ import builtins
 import math
 import re
 from collections.abc import Callable
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from functools import partial
 from inspect import isfunction, signature
 from typing import Any, NamedTuple
 
 import autograd.numpy as anp
+import numpy as np
 
 from gdlab._checks import Array
 from gdlab.browser import reader_code
-from gdlab.finite_differences import along, measure_slope
+from gdlab.finite_differences import along, central_difference
 from gdlab.objectives.base import Objective, Point
 from gdlab.objectives.function import Function
 
@@ -53,6 +54,7 @@ class ForgivingCost(Objective):
         self._traced = Function(quiet)
         self._measured = Function(quiet, self._slopes)
         self.is_traced = True
+        self._sizes: Array | None = None
 
     def value(self, theta: Any) -> float:
         return self._traced.value(theta)
@@ -69,14 +71,22 @@ class ForgivingCost(Objective):
         return self._measured.at(theta)
 
     def hessian(self, theta: Any) -> Array:
-        return self._measured.hessian(theta)  # which tries autograd first
+        if self.is_traced:
+            with suppress(ValueError):
+                return self._traced.hessian(theta)
+        rows = self._differences(self._slopes, np.array(theta, dtype=float), 1e-3)
+        return (rows + rows.T) / 2
 
-    def _slopes(self, theta: Array) -> list[float]:
-        def slope(j: int) -> float:
-            f = partial(along, self.value, theta, j)
-            return measure_slope(lambda weight: f(weight)[0], theta[j]).value
+    def _slopes(self, theta: Array) -> Array:
+        return self._differences(self.value, theta, 1e-5)[:, 0]
 
-        return [slope(0), slope(1)]
+    def _differences(self, f: Callable[..., Any], theta: Array, share: float) -> Array:
+        """Step by a share of each weight. A search for the best step is slow."""
+        if self._sizes is None:  # the first point is the start, which shows the units
+            self._sizes = np.where(theta == 0, 1, abs(theta))
+        steps = share * np.maximum(abs(theta), self._sizes)
+        sides = [partial(along, f, theta, j) for j in (0, 1)]
+        return np.array(list(map(central_difference, sides, theta, steps)))
 
 
 def read_cost(source: str) -> Typed:
