@@ -54,11 +54,12 @@ def test_the_search_box_leads_to_the_section_itself(page, site):
     page.locator("button.search-button__button:visible").first.click()
     page.locator("dialog[open] input").fill("softmax overflow")
     page.keyboard.press("Enter")
+    page.wait_for_url("**/search.html?q=softmax+overflow")
     first = page.locator("#search-results li").first
     expect(first.locator("mark").first).to_contain_text("overflow")
     assert axe_violations(page) == []
     first.get_by_role("link").click()
-    page.wait_for_load_state()
+    page.wait_for_url("**/06-*")
     page.evaluate("MathJax.startup.promise")
     heading = page.get_by_role("heading", name="Computing it without overflow")
     expect(heading).to_be_in_viewport()

@@ -42,13 +42,14 @@ def prepare_boxes(app: Sphinx, doctree: nodes.document) -> None:
     """Adjust a page's proofs, exercises and solutions, if the builder is LaTeX."""
     if app.builder.format == "latex":
         _title_proofs(doctree)
-        _unframe_exercises(doctree)
+        _unframe_outer_boxes(doctree)
 
 
-def _unframe_exercises(doctree: nodes.document) -> None:
+def _unframe_outer_boxes(doctree: nodes.document) -> None:
     opening = r"\needspace{6\baselineskip}\begingroup\unframenotes"
     for box in list(doctree.findall(nodes.Element)):
-        if is_exercise_node(box) or is_solution_node(box):
+        nests = isinstance(box, nodes.Admonition) and box.next_node(nodes.admonition)
+        if nests or is_exercise_node(box) or is_solution_node(box):
             place = box.parent.index(box)
             box.parent.insert(place + 1, nodes.raw("", r"\endgroup", format="latex"))
             box.parent.insert(place, nodes.raw("", opening, format="latex"))
