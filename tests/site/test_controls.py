@@ -75,7 +75,7 @@ def test_a_figure_enlarges_pans_and_returns(chapter):
 
 def test_an_equation_that_cannot_fit_says_so_and_scrolls_by_keyboard(chapter):
     address = chapter.url
-    chapter.set_viewport_size({"width": 240, "height": 740})
+    chapter.set_viewport_size({"width": 200, "height": 740})
     settle(chapter)
     equation = chapter.locator("#equation-cost-close-up")
     formula, number = equation.locator("mjx-container"), equation.locator(".eqno")

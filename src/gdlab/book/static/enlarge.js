@@ -15,6 +15,8 @@
     dialog.append(pane, bar);
     dialog.addEventListener("click", () => dialog.close());
     dialog.addEventListener("close", () => dialog.remove());
+    // Sphinx listens for Escape too, and would cancel it.
+    dialog.addEventListener("keydown", (event) => event.stopPropagation());
 
     const small = figure.getBoundingClientRect();
     document.body.append(dialog);
