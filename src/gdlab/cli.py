@@ -163,7 +163,7 @@ def _grade(options: argparse.Namespace) -> None:
 
 def _diagnose_options(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("file", type=Path, metavar="FILE", help="a CSV log, or a trainer_state.json")
+    add("file", type=Path, metavar="FILE", help="a CSV, trainer_state.json or list")
     add("--loss", metavar="NAME", help="the column of training losses")
     add("--validation", metavar="NAME", help="the column of validation losses")
     add("--plot", type=Path, metavar="FILE", help="draw the curve, as PNG, SVG or PDF")

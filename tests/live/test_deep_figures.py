@@ -19,7 +19,7 @@ def test_signal(show):
     for variance in (1, 2, 3):
         shown.set(variance=variance, width=256)
         predicted = (variance / 2) ** 15
-        said = read(shown.readings()["predicted end"])
+        said = read(shown.readings()["predicted"])
         assert said == pytest.approx(predicted, rel=0.05)
         for found in ends("forward", 0), ends("backward", 1):
             assert found == pytest.approx(np.log10(predicted), abs=0.5)

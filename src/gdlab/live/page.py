@@ -22,8 +22,8 @@ def iframe(title: str, description: str, scene: Mapping[str, Any]) -> str:
         f"<title>{escape(title)}</title><style>{_static('player.css')}</style>"
         f'<main aria-label="{escape(title)}"><h1>{escape(title)}</h1>'
         '<div id="panels"></div><dl id="readings" aria-live="polite"></dl>'
-        '<div id="sliders"></div><footer><p id="hint" hidden>Tap the map, or hold '
-        'the point to drag it.</p><button id="reset">Reset</button></footer></main>'
+        '<div id="sliders"></div><footer><p id="hint" hidden>Tap the map, or '
+        'hold and drag.</p><button id="reset">Reset</button></footer></main>'
         f'<script id="scene" type="application/json">{data}</script>'
         f'<script type="module">{"".join(map(_static, _SCRIPTS))}</script>'
     )

@@ -38,7 +38,7 @@ def signal() -> LiveFigure:
             up.line(layers, predicted, color=INK, width=1.2, dashed=True),
             down.line(layers[::-1], predicted, color=INK, width=1.2, dashed=True),
             Reading("gain χ", number(variance / 2)),
-            Reading("predicted end", number(predicted[-1], 2)),
+            Reading("predicted", number(predicted[-1], 2)),
             Reading("median end", number(median, 2)),
         ]
 
