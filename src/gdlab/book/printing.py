@@ -48,7 +48,7 @@ def prepare_boxes(app: Sphinx, doctree: nodes.document) -> None:
 def _unframe_outer_boxes(doctree: nodes.document) -> None:
     opening = r"\needspace{6\baselineskip}\begingroup\unframenotes"
     for box in list(doctree.findall(nodes.Element)):
-        nests = isinstance(box, nodes.Admonition) and box.next_node(nodes.admonition)
+        nests = isinstance(box, nodes.admonition) and box.next_node(nodes.admonition)
         if nests or is_exercise_node(box) or is_solution_node(box):
             place = box.parent.index(box)
             box.parent.insert(place + 1, nodes.raw("", r"\endgroup", format="latex"))
