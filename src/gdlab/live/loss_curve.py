@@ -7,7 +7,7 @@ from gdlab._colors import DATA, ERROR, MODEL, SERIES
 from gdlab.diagnosis.logs import Log, Series
 from gdlab.live.axis import Axis, number
 from gdlab.live.figure import LiveFigure
-from gdlab.live.scene import Frame, Mark, Panel, Reading, slider
+from gdlab.live.scene import Frame, Layer, Mark, Panel, Reading, slider
 
 _COLUMNS = 400  # a longer log is drawn by the lowest and highest of each column
 _DESCRIPTION = "The loss of a training log against its steps. A slider smooths it."
@@ -42,8 +42,8 @@ def figure(log: Log) -> LiveFigure | None:
     most = np.clip(len(loss.values) // 5, 1, 1000)
     spans = np.unique(np.geomspace(1, most, 12).round().astype(int))
     sliders = {"span": slider("entries averaged", spans, 1)}
-    layers = [lambda: fixed, smoothed]
-    return LiveFigure("Your log", _DESCRIPTION, sliders, [panel], layers)  # type: ignore[arg-type]
+    layers: list[Layer] = [lambda: fixed, smoothed]
+    return LiveFigure("Your log", _DESCRIPTION, sliders, [panel], layers)
 
 
 def _finite(series: Series) -> Series:

@@ -1,7 +1,7 @@
 """Several optimisers on one map: the figure of the playground."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from gdlab.live.explorer import by_step, map_panel, outcome, start_sliders
 from gdlab.live.figure import LiveFigure
 from gdlab.live.methods import Trail
 from gdlab.live.rates import rates_around
-from gdlab.live.scene import Frame, Mark, Panel, Reading, slider_through
+from gdlab.live.scene import Frame, Layer, Mark, Panel, Reading, slider_through
 from gdlab.live.survey import Land
 
 _DESCRIPTION = (
@@ -43,13 +43,13 @@ def figure(
     ground = map_panel(land, labels, ("x", "y"))
     fixed = terrain.contours(land.cost, ground)
     if land.minimum is not None:
-        fixed.append(ground.dots(*land.minimum[:, None], size=7, color=INK))
+        fixed.append(ground.dots(land.minimum[0], land.minimum[1], 7, color=INK))
     curve, marks = runs(land, ground, racers, steps)
     sliders = start_sliders(ground, land.start)
     if rate is not None:
         own = slider_through("your learning rate", rates_around(rate), rate)
         sliders = {"alpha": own, **sliders}
-    layers = [lambda: fixed, lambda: marks]
+    layers: list[Layer] = [lambda: fixed, lambda: marks]
     return LiveFigure("The race", _DESCRIPTION, sliders, [ground, curve], layers)
 
 
@@ -62,9 +62,9 @@ def runs(
     marks: Frame = []
     ends = {}
     for order, (name, color, trail) in enumerate(racers):
-        heights = (trail.costs - offset).clip(axis.low if axis.log else None)
+        heights = (trail.costs - offset).clip(axis.low if axis.log else -np.inf)
         width = 2.4 if order == 0 else 1.4
-        look = {"name": "path", "width": width / 1.5, "dots": 2 + width}
+        look: dict[str, Any] = {"name": "path", "width": width / 1.5, "dots": 2 + width}
         # The first racer is drawn last, so that it lies on top.
         marks[:0] = [
             ground.line(*trail.path.T, color=color, **look),
@@ -74,9 +74,10 @@ def runs(
         ]
         ends[name, color] = axis.share(heights[-1]).item()
     first = racers[0].trail
+    x, y = first.path[0]
     return curve, [
         *marks,
-        ground.dots(*first.path[:1].T, size=13, name="start", color=INK, hollow=True),
+        ground.dots(x, y, 13, name="start", color=INK, hollow=True),
         *_labels(curve, steps, ends),
         Reading("cost at the start", number(first.costs[0], 4)),
         Reading(f"{racers[0].name}, at the end", outcome(first)),
