@@ -59,7 +59,7 @@ def proximal_problems(points: Sequence[float], *, ax: Axes) -> Axes:
 def weight_paths(path: pd.DataFrame, named: Sequence[str], *, ax: Axes) -> Axes:
     """Draw each column against the penalty in the index, the strongest on the left."""
     ax.plot(path.drop(columns=list(named), errors="ignore"), color=DATA, linewidth=0.8)
-    for name, color in colored(path.filter(list(named))):
+    for name, color in colored(name for name in named if name in path):
         ax.plot(path[name], color=color, label=name.replace("_", " "))
     ax.set(xscale="log", xlabel="strength of the penalty $γ$")
     ax.set_xlim(path.index.max(), path.index.min())
