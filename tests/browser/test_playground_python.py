@@ -128,7 +128,8 @@ def test_the_notes_say_what_the_map_cannot():
     assert notes() == ""
     assert "no minimum" in notes(cost=COSTS["No minimum"]["text"], start=[-1, -1])
     assert "no minimum" in notes(cost="x + y")
-    assert "gradient is zero" in notes(start=[0, 0])
+    assert "no minimum" in notes(cost="x**2 + y**2 + np.random.rand()")
+    assert notes(start=[0, 0]).startswith("The gradient is zero")
     assert "finite differences" in notes(cost="math.cosh(x) + y**2")
 
 

@@ -119,6 +119,13 @@ def test_each_weight_gets_a_window_of_its_own_size(name):
     assert name == "saddle" or (np.ptp(land.window, axis=1) < 10 * sizes).all()
 
 
+def test_a_large_offset_does_not_widen_the_window():
+    far = survey.survey(
+        lambda t: (t[0] - 1e9) ** 2 + t[1] ** 2, [1e9 + 1, 1], None, None
+    )
+    assert np.ptp(far.window, axis=1).max() < 10
+
+
 @dataclass(frozen=True)
 class Signs(gdlab.Optimizer):
     learning_rate: float

@@ -27,6 +27,10 @@ def way_down(cost: Cost, start: Array, slopes: Array) -> Array | None:
     # A cost that only levels off, as on separable classes, does not rise again beyond,
     # and one that falls to the edge of its domain is undefined just beyond.
     end, journey = trail[-1], trail[-1] - start
+    if cost(end) != cost(end):  # a random cost traps the search at a lucky draw
+        return None
+    if _stays(np.array(trail)):
+        journey = sizes
     lowest, beyond = cost(end), [cost(end + t * journey) for t in (1e-4, 0.1, 1)]
     rises = max(beyond) > lowest + 1e-12 * abs(lowest) and beyond[0] < math.inf
     return np.array(trail) if settled and rises else None
@@ -34,7 +38,7 @@ def way_down(cost: Cost, start: Array, slopes: Array) -> Array | None:
 
 def around(cost: Cost, start: Array, slopes: Array, trail: Array | None) -> Array:
     """Return the lower and upper limit of each weight, a row for each."""
-    if trail is None or (np.ptp(trail, axis=0) <= 1e-6 * abs(start).max()).all():
+    if trail is None or _stays(trail):
         reach = _reach_of_equal_change(cost, start)
         # There is more to see downhill than uphill.
         downhill = -slopes * reach / (abs(slopes * reach).max() or 1)
@@ -50,6 +54,12 @@ def around(cost: Cost, start: Array, slopes: Array, trail: Array | None) -> Arra
     if reach.max() <= _ALIKE * reach.min():
         reach = np.maximum(reach, [reach.max(), 0.75 * reach.max()])
     return np.column_stack([centre - reach, centre + reach])
+
+
+def _stays(trail: Array) -> bool:
+    """Say whether a trail is too short to suggest a window."""
+    sizes = abs(trail[0])
+    return bool((np.ptp(trail, axis=0) <= 1e-6 * sizes + 1e-12 * sizes.max()).all())
 
 
 def _valley_bottom(cost: Cost, start: Array, slopes: Array, trail: Array) -> Array:
