@@ -8,10 +8,10 @@ from urllib.request import urlopen
 
 import pytest
 
-from gdlab.book import browser_runtime
+from gdlab.book import browser_runtime, serve
 from tests.browser.reader import CHAPTER
 from tests.browser.serving import build, write_small_book
-from tests.helpers import ROOT, python
+from tests.helpers import ROOT
 
 
 def test_without_npm_the_site_links_to_the_workbooks(tmp_path):
@@ -44,7 +44,7 @@ def test_a_second_build_fetches_nothing(small_site, monkeypatch):
     assert (browser_runtime.fetch(ROOT) / "wheels.zip").is_file()
 
 
-def test_serve_gives_the_right_types_on_loopback(small_site, tmp_path):
+def test_serve_gives_the_right_types_on_loopback(small_site, tmp_path, capsys):
     command = ["-m", "gdlab.book.serve", small_site, "--port"]
     with subprocess.Popen(
         [sys.executable, *command, "0"], stdout=subprocess.PIPE, text=True
@@ -59,7 +59,11 @@ def test_serve_gives_the_right_types_on_loopback(small_site, tmp_path):
                 with urlopen(f"{address}_static/python/{name}") as response:
                     assert response.headers["Content-Type"] == kind
             port = address.rstrip("/").rpartition(":")[2]
-            assert "PORT=8001" in python(*command, port).stdout
+            with pytest.raises(SystemExit):
+                serve.main([str(small_site), "--port", port])
+            assert "PORT=8001" in capsys.readouterr().err
         finally:
             server.terminate()
-    assert "make book" in python("-m", "gdlab.book.serve", tmp_path).stdout
+    with pytest.raises(SystemExit):
+        serve.main([str(tmp_path)])
+    assert "make book" in capsys.readouterr().err

@@ -67,10 +67,10 @@ def test_a_chapter_can_be_done_in_its_page(page, exercise):
 
 
 def test_run_shows_prints_warnings_and_the_last_value_as_text(work):
-    work.press("Run", "print('<img src=x> $a$')\nnp.log(0.0)\n[1, 2]")
+    work.press("Run", "print('<img src=x> $a$')\nnp.mean([])\n[1, 2]")
     printed = work.output.inner_text()
     assert printed.startswith("<img src=x> $a$\n")
-    assert "divide by zero" in printed
+    assert "Mean of empty slice" in printed
     assert printed.endswith("[1, 2]\n")
     assert work.output.locator("*").count() == 0
 
@@ -114,7 +114,7 @@ def test_a_mishap_is_named_and_the_next_check_works(work, source, expected):
     "damage",
     [
         "np.where = None",
-        "del np.where",
+        "del np.where, np.random.default_rng",
         "import builtins\nbuiltins.len = builtins.isinstance = None",
         "import sys\nsys.stdout = None\nsys.modules['numpy'] = None",
         "import sys\nsys.setrecursionlimit(30)",
@@ -138,7 +138,8 @@ def test_loops_that_cannot_be_interrupted_end_with_their_worker(page):
             const { call } = await import("../_static/python/python.js");
             const run = (source) => call("gdlab.browser.exercises:run",
                 { exercise_id: "z-score", source }, { seconds: 0.5 });
-            return Promise.all(sources.map((s) => run(s).catch((e) => e.kind + e.output)));
+            const failure = (error) => error.kind + error.output;
+            return Promise.all(sources.map((source) => run(source).catch(failure)));
         }""",
         ["while True: pass", "print('!')\nsum(iter(int, 1))"],
     )

@@ -31,12 +31,12 @@ class Handler(SimpleHTTPRequestHandler):
         pass
 
 
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser("python -m gdlab.book.serve", description=__doc__)
     parser.add_argument("site", nargs="?", type=Path, default=Path("_build/html"))
     # Saved answers belong to an address, so a busy port is not quietly swapped.
     parser.add_argument("--port", type=int, default=8000)
-    options = parser.parse_args()
+    options = parser.parse_args(arguments)
     if not (options.site / "index.html").is_file():
         parser.exit(1, f"There is no site in {options.site}: run `make book`.\n")
     handler = partial(Handler, directory=options.site)

@@ -27,14 +27,14 @@ def run(exercise_id: str, source: str) -> None:
     """Run the code as a notebook would, showing the value of its last line."""
     names = reader_code.prepare(source, _TITLE, _given(bank()[exercise_id]))
     program = ast.parse(source, _TITLE)
-    last = program.body[-1] if program.body else None
-    if isinstance(last, ast.Expr):
+    shown: ast.expr = ast.Constant(None, lineno=1, col_offset=0)
+    if program.body and isinstance(last := program.body[-1], ast.Expr):
         program.body.pop()
+        shown = last.value
+    last_line = compile(ast.Expression(shown), _TITLE, "eval")
     exec(compile(program, _TITLE, "exec"), names)
-    if isinstance(last, ast.Expr):
-        value = eval(compile(ast.Expression(last.value), _TITLE, "eval"), names)
-        if value is not None:
-            print(repr(value))
+    if (value := eval(last_line, names)) is not None:
+        print(repr(value))
 
 
 def check(exercise_id: str, source: str, page_edition: str) -> dict[str, Any]:

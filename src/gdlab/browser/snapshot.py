@@ -35,6 +35,7 @@ class Snapshot:
             for v in owned
             if isinstance(v, type) and v.__module__.startswith(_TAUGHT)
         }
+        self._path = sys.path.copy()
         self._recursion_limit = sys.getrecursionlimit()
 
     def restore_names(self) -> list[str]:
@@ -53,6 +54,7 @@ class Snapshot:
         """Put back everything, and remove what was added."""
         self.restore_names()
         sys.setrecursionlimit(self._recursion_limit)
+        sys.path[:] = self._path
         sys.settrace(None)
         sys.setprofile(None)
         for live, saved in self._modules.values():

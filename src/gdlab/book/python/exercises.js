@@ -24,11 +24,11 @@ note.after(
   element(
     "p",
     { class: "python-only" },
-    "You can also answer them here. Python runs in your browser, with ",
+    "You can also answer the checked ones here. Python runs in your browser, with ",
     element("code", {}, "np"),
     " and ",
     element("code", {}, "gdlab"),
-    " already imported, and your work is saved in it as you type. The ",
+    " already imported, and the browser saves your work as you type. The ",
     element("a", { href: "exercises.html" }, "list of all the exercises"),
     " shows your progress.",
   ),

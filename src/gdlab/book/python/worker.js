@@ -76,6 +76,7 @@ function outputSender() {
 
 function reply(answer, { target, values, seconds }) {
   const output = outputSender();
+  memory.refused = false;
   try {
     return { result: JSON.parse(answer(target, values, seconds, output.write)), spent: memory.used > MEMORY_KEPT };
   } catch {

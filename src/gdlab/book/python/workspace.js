@@ -7,6 +7,8 @@ import * as store from "./store.js";
 const KEYS = "Ctrl+Enter checks. Esc, then Tab, leaves.";
 let failedLoads = 0;
 let loaded;
+// Only the exercise that was touched last shows how Python is loading.
+let stopWatching = () => {};
 
 /** Return python.js, which a reader who only reads never downloads. */
 function loadPython() {
@@ -23,7 +25,6 @@ export function addWorkspace(root) {
   const { exercise: id, edition, starter, number } = root.dataset;
   const report = createReport();
   let running = null;
-  let watching = false;
 
   root.querySelectorAll(".highlight-python").forEach((block) => block.remove());
   root.setAttribute("role", "group");
@@ -91,8 +92,12 @@ export function addWorkspace(root) {
     try {
       const python = await loadPython();
       python.start();
-      if (!watching) python.watch(showLoading);
-      watching = true;
+      stopWatching();
+      const cancel = python.watch(showLoading);
+      stopWatching = () => {
+        cancel();
+        showLoading({ phase: "idle" });
+      };
     } catch ({ message }) {
       showLoading({ phase: "failed", message });
     }
