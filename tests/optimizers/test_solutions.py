@@ -120,3 +120,11 @@ def test_a_method_that_the_cost_cannot_serve_is_refused(cost, method):
 def test_impossible_settings(method, name, value):
     with pytest.raises(ValueError, match=name):
         method(0.1, **{name: value})
+
+
+@pytest.mark.parametrize("start", [[0.0], [0.0, 1.0, 1.0]])
+def test_newton_leaves_a_point_where_the_hessian_is_not_finite(start):
+    cost = gdlab.Function(lambda t: anp.sum(anp.abs(t) ** 1.5 + t))
+    run = minimize(cost, gdlab.Newton(), start)
+    assert run.status == "converged"
+    assert_allclose(run.theta, -4 / 9, atol=1e-5)

@@ -45,6 +45,8 @@ class Newton(Optimizer):
 
 
 def _solver(hessian: Array) -> Callable[[Array], Array]:
+    if not np.isfinite(hessian).all():
+        return lambda gradient: gradient  # no curvature to go by: a plain gradient step
     # With a unit diagonal, "flat" does not depend on the units of the weights.
     scale = np.sqrt(np.abs(np.diag(hessian)))
     scale[scale == 0] = 1
