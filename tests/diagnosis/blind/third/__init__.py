@@ -1,0 +1,1 @@
+"""A third set of runs with known causes, written without sight of the detectors."""
