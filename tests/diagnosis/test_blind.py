@@ -7,6 +7,7 @@ import pytest
 import gdlab
 from tests.diagnosis.blind.first import costs as first
 from tests.diagnosis.blind.second import costs as second
+from tests.diagnosis.blind.third import costs as third
 
 
 @pytest.mark.parametrize(
@@ -45,3 +46,20 @@ def test_a_fall_from_a_wild_start_is_no_evidence_of_health():
     tail = [0.5 + 3e4 * 0.9**k for k in range(300)]
     assert gdlab.diagnose([9e4, 5e4, 4e4, *tail]).verdict == "unknown"
     assert gdlab.diagnose([9e4, 1e3, 4e4, *tail]).verdict == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: third.crop_yield(shuffle=False), "unshuffled"),
+        (lambda: third.grape_variety(shuffle=False), "unshuffled"),
+        (lambda: third.town_map(spread=0.0), "saddle"),
+        (lambda: third.terrain(bias=-2.0), "dead-units"),
+    ],
+)
+def test_a_cause_is_told_from_its_neighbour(make, cause):
+    assert gdlab.diagnose(make(), budget=60).causes[0] == cause
+
+
+def test_a_dip_that_explains_nothing_is_not_a_healthy_minimum():
+    assert gdlab.diagnose(third.spectrum(centre=1.0)).verdict == "unknown"

@@ -43,7 +43,7 @@ def exploding_gradients(gradients: list[tuple[str, float]], growth: float) -> st
 def vanishing_gradients(gradients: list[tuple[str, float]], faint: float) -> str:
     """``faint`` is the first layer's share of the last's gradient that is too small."""
     (first, early), *_, (last, late) = gradients
-    if not early < faint * late:
+    if not 0 < early < faint * late:  # a gradient of 0 was cut off, and did not fade
         return ""
     return (
         f"At the start the gradient fades from {rough(late, 1)} in {last} to "

@@ -26,6 +26,8 @@ def symmetric_start(m: Measurements) -> str:
             )
     marks = m.start, m.smooth.at(m.start).gradient, m.end
     pairs = np.transpose([(a.ravel() / probes.size_of(a)).round(6) for a in marks])
+    if not m.layers:  # weights that never move are held by a saddle, alike or not
+        pairs = pairs[(m.start != m.end).ravel()]
     counts = np.unique(pairs, axis=0, return_counts=True)[1]
     twins = counts[counts > 1].sum()
     if twins < m.end.size / 2 or np.allclose(m.start, m.end, rtol=0.01, atol=0):

@@ -4,9 +4,10 @@ from itertools import islice, pairwise
 
 import numpy as np
 
-from gdlab import LBFGS, Backtracking, Newton, ProximalGradient, descend
+from gdlab import LBFGS, Backtracking, Newton, ProximalGradient, batches, descend
 from gdlab.diagnosis.report import rough
 from gdlab.diagnosis.runs import ingredients, probes
+from gdlab.diagnosis.runs.budget import affordable
 from gdlab.diagnosis.runs.measurements import Measurements
 
 _EXPLAINS = 0.1  # the share of the gap that a trial must reproduce
@@ -34,13 +35,25 @@ def unshuffled(m: Measurements) -> str:
     if m.open_ended:
         if not _gains(m, m.trial("end", 1, "shuffled"), m.trial("end", 1, "stored")):
             return ""
-    elif m.trial("optimum", 1, "stored") < _EXPLAINS * m.gap:
+    elif m.trial("optimum", 1, "stored") < _EXPLAINS * m.gap and not _reshuffled(m):
         return ""
     return (
         "The rows are read in their stored order, and that order is not random: "
         f"gradients from successive tenths of the data vary {rough(excess, 1)} times "
         "as much as those from random tenths."
     )
+
+
+def _reshuffled(m: Measurements) -> bool:
+    """Say whether the run, replayed in shuffled batches, closes most of its gap.
+
+    Under a decaying rate the harm is done early, and no trial at the last rate sees it.
+    """
+    size, steps = m.run.batch_size, m.run.n_steps
+    if steps > affordable(m.bare.batch(slice(size)), m.end.size, 5000):
+        return False
+    *_, end = islice(descend(batches(m.objective, size), m.method, m.start), steps + 1)
+    return m.objective.at(end.theta).cost - m.optimum.cost < m.gap / 4
 
 
 def _gains(m: Measurements, gap: float, before: float) -> bool:

@@ -118,7 +118,7 @@ def _find_causes(m: Measurements, test: Tests) -> bool:
         return False
     if steps.overshoot(m) and not m.diverged:
         return test("step-too-large")
-    if steps.far_below_limit(m) and test("step-too-small"):
+    if steps.far_below_limit(m) and test("unshuffled", "step-too-small"):
         return True
     factor = test("poor-scaling", "collinear") and steps.mending_step(m)
     if factor and test("step-too-large" if factor < 1 else "step-too-small"):
@@ -162,7 +162,9 @@ def _judge_minimum(m: Measurements) -> tuple[bool, str]:
             f"{_good_news(m)} It may be a local one, but no other start beat it.",
         )
     other = f"Another start reaches {rough(m.best.cost)}"
-    if -m.allowed < m.best.cost < m.last / 2:
+    at_zero = m.objective.at(np.zeros(m.end.shape)).cost
+    learnt_little = at_zero - m.last < (at_zero - m.best.cost) / 4
+    if learnt_little or -m.allowed < m.best.cost < m.last / 2:
         return False, f"{_ending(m)}, at a poor local minimum. {other}."
     return True, f"{_good_news(m)} It is a local one. {other}."
 
