@@ -2,10 +2,13 @@
 PYTHON ?= python3
 CHAPTERS ?= $(wildcard chapters/*.ipynb)
 PORT ?= 8000
+QUICK := src $(filter-out tests/test_package.py,$(wildcard tests/test_*.py)) \
+	$(addprefix tests/,autodiff datasets objectives optimizers exercises/test_checker.py \
+	exercises/test_source.py diagnosis/test_logs.py)
 BIN := .venv/bin
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: book serve pdf slides test lint lab bench refresh workbooks pins clean
+.PHONY: book serve pdf slides test quick lint lab bench refresh workbooks pins clean
 
 book: .venv/.book
 	rm -rf _build/html _build/.doctrees _build/jupyter_execute
@@ -22,6 +25,10 @@ slides: .venv/.book
 
 test: .venv/.dev
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadscope
+
+# The package's own mathematics, the checker and the docs: no kernel, browser or build.
+quick: .venv/.dev
+	$(BIN)/python -m pytest --quiet --numprocesses 2 --dist loadscope $(QUICK)
 
 lint: .venv/.dev node_modules
 	$(BIN)/ruff check .

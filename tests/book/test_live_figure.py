@@ -37,6 +37,8 @@ def test_the_site_has_frames_with_captions(book):
         assert "<iframe" in figure
         assert "<img" not in figure
         assert caption in figure.split("<figcaption>")[1]
+    plain = (book / "_build/html/notebooks/small.ipynb").read_text(encoding="utf-8")
+    assert "![Steps.](data:image/png;base64," in plain
 
 
 def test_latex_has_stills_with_captions(book):

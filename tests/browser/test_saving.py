@@ -15,8 +15,12 @@ from tests.helpers import axe_violations
 
 STORED = Path(__file__).parent / "stored" / "answers-1.json"
 ANSWERS = json.loads(STORED.read_text("utf-8"))
-BLOCK = """Object.defineProperty(window, "localStorage", {
-    get() { throw new DOMException("", "SecurityError"); } })"""
+# Only for our scripts, since the theme's own throw when storage is blocked.
+BLOCK = """const storage = localStorage;
+Object.defineProperty(window, "localStorage", { get() {
+    if (!new Error().stack.includes("/_static/python/")) return storage;
+    throw new DOMException("", "SecurityError");
+} })"""
 FILL = """(room) => {
     for (let size = 2 ** 22, filler = ""; size >= 1; size /= 2) {
         try {
@@ -149,13 +153,7 @@ def test_a_bad_import_changes_nothing(page, visit):
 @pytest.mark.parametrize("fault", ["full", "blocked"])
 def test_work_that_cannot_be_saved_is_said_and_can_be_downloaded(page, visit, fault):
     if fault == "blocked":
-        # Only for our scripts: the theme's own do not survive it.
-        page.route(
-            "**/loader.js*",
-            lambda r: r.fulfill(
-                response=(got := r.fetch()), body=f"{BLOCK};{got.text()}"
-            ),
-        )
+        page.add_init_script(f"if (window === top) {{ {BLOCK} }}")
     work = visit(CHAPTER)
     if fault == "full":
         page.evaluate(FILL, 0)

@@ -48,12 +48,12 @@ def assert_live_figures_respond(page):
         if not slide.locator("iframe").count():
             continue
         page.evaluate(f"location.hash = {number}")
-        expect(slide).to_be_visible()
+        expect(slide).to_be_focused()
         frame = slide.locator("iframe").element_handle().content_frame()
         frame.wait_for_selector(".plot path", state="attached")
         before = frame.inner_html("#panels")
         page.keyboard.press("Tab")
-        assert page.evaluate("document.activeElement.matches('.current iframe')")
+        expect(slide.locator("iframe")).to_be_focused()
         slider = frame.locator("input").first
         at_start = slider.input_value() == slider.get_attribute("min")
         slider.press("End" if at_start else "Home")

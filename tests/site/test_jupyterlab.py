@@ -180,7 +180,7 @@ def test_a_chapter_run_as_soon_as_it_opens(lab):
     assert frame.locator("#panels").bounding_box()["height"] > 200
     assert frame.locator("html").evaluate("(page) => page.scrollHeight <= innerHeight")
 
-    notebook.get_by_text("the next chapter", exact=True).first.click()
+    notebook.get_by_role("link", name="the next chapter", exact=True).first.click()
     next_chapter = page.locator(".lm-TabBar-tab", has_text="02-gradient")
     expect(next_chapter).to_be_visible(timeout=PATIENCE)
 

@@ -36,6 +36,10 @@ OVERFLOWING = """(boxes) => boxes
         text: box.textContent.slice(0, 80),
         cued: box.classList.contains("more-right") && box.tabIndex === 0,
     }))"""
+# They are half of a page's elements, and axe would walk them all. No size changes.
+DROP_GLYPHS = """() => document
+    .querySelectorAll("mjx-container > svg[aria-hidden=true]")
+    .forEach((formula) => formula.replaceChildren())"""
 FIGURES = """(figures) => figures.map((figure) => ({
     words: (figure.alt || figure.title).split(" ").length,
     captioned: !!figure.closest("figure:has(figcaption)"),
@@ -58,6 +62,7 @@ def test_a_page_is_whole_fits_and_is_accessible(page, site, name):
     assert overflowing(page, "div.math mjx-container") == [], "break these equations"
     scrollers = overflowing(page, "pre, .pst-scrollable-table-container")
     assert [box for box in scrollers if not box["cued"]] == []
+    page.evaluate(DROP_GLYPHS)
     assert_fits_and_is_accessible(page, "light")
 
     page.set_viewport_size(DESKTOP)

@@ -10,6 +10,10 @@ from sphinx.util.docutils import SphinxDirective
 from sphinx.util.typing import OptionSpec
 
 
+def data_address(png: bytes) -> str:
+    return "data:image/png;base64," + b64encode(png).decode()
+
+
 class LiveFigureDirective(SphinxDirective):
     """``{live-figure} NAME``, with the options ``alt`` and ``name``, and a caption."""
 
@@ -28,8 +32,7 @@ class LiveFigureDirective(SphinxDirective):
         if not self.content or "alt" not in self.options:
             raise self.error("a live figure needs a caption and an alt option")
         live = ALL[self.arguments[0]]()
-        address = "data:image/png;base64," + b64encode(live.png()).decode()
-        still = nodes.image(uri=address, alt=self.options["alt"])
+        still = nodes.image(uri=data_address(live.png()), alt=self.options["alt"])
         caption, problems = self.parse_inline(
             " ".join(self.content), lineno=self.lineno
         )

@@ -81,7 +81,7 @@ def _files(folder: Path) -> Iterable[Path]:
     for path in sorted(folder.rglob("*")):
         parts = path.relative_to(folder).parts
         if path.is_file() and not any(
-            p.startswith((".", "__pycache__")) for p in parts
+            p.startswith((".", "__pycache__", "_build")) for p in parts
         ):
             yield path
 

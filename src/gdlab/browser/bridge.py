@@ -4,7 +4,7 @@ import json
 import sys
 import warnings
 from collections.abc import Callable
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import ExitStack, redirect_stderr, redirect_stdout
 from contextvars import copy_context
 from io import StringIO
 from pkgutil import resolve_name
@@ -54,7 +54,8 @@ def answer(
         snapshot = Snapshot()
         try:
             try:
-                with time_limit(seconds):
+                with time_limit(seconds), ExitStack() as first:
+                    first.callback(snapshot.restore_names)  # the timer needs them
                     # NumPy keeps its error and print settings in the context.
                     value = copy_context().run(function, **json.loads(arguments))
             finally:

@@ -11,6 +11,8 @@ from markdown_it.tree import SyntaxTreeNode as Node
 from myst_parser.config.main import MdParserConfig
 from myst_parser.parsers.mdit import create_md_parser
 
+from gdlab.book.live_figure import data_address
+
 _SYNTAX = MdParserConfig(enable_extensions={"amsmath", "colon_fence", "dollarmath"})
 _PARSER = create_md_parser(_SYNTAX, RendererHTML)
 _PARSER.add_render_rule(
@@ -116,6 +118,9 @@ class PlainMarkdown:
             options[option[1]], body = option[2].strip(), body[option.end() :]
         if name == "raw":  # meant for one builder
             return ""
+        if name == "live-figure":
+            still = _still(node.info.partition("}")[2].strip())
+            return f"![{literal(options.get('alt', ''))}]({still})\n\n{self(body)}"
         if name.startswith("prf:"):
             kind = name.removeprefix("prf:").title()
             if "label" in options:
@@ -160,6 +165,14 @@ class PlainMarkdown:
 
 def literal(text: str) -> str:
     return text.translate(_ESCAPES)
+
+
+def _still(name: str) -> str:
+    from gdlab.live.figures import ALL  # loads matplotlib, which few builds need
+
+    if name not in ALL:
+        raise NotPortable(f"the live figure {name}")
+    return data_address(ALL[name]().png())
 
 
 def _one_line(formula: str) -> str:

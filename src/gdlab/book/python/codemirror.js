@@ -1,7 +1,7 @@
 // CodeMirror, set up for Python. The build replaces this file with a bundle of it and its imports.
 import { defaultKeymap, history, historyKeymap, indentLess, indentMore } from "@codemirror/commands";
 import { pythonLanguage } from "@codemirror/lang-python";
-import { bracketMatching, indentOnInput, indentUnit, syntaxHighlighting } from "@codemirror/language";
+import { bracketMatching, indentOnInput, indentService, indentUnit, syntaxHighlighting, syntaxTree } from "@codemirror/language";
 import { Annotation } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers } from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
@@ -32,6 +32,18 @@ function tabKey() {
   ];
 }
 
+// After a statement of one line, keep the reader's margin. The language's rule assumes four spaces.
+const ownMargin = indentService.of((context, end) => {
+  const { from, text } = context.lineAt(end, -1);
+  const margin = text.search(/\S/);
+  if (context.simulatedBreak !== end || margin < 0) return undefined;
+  let node = syntaxTree(context.state).resolveInner(from + margin, 1);
+  while (node.parent && !node.name.endsWith("Statement")) node = node.parent;
+  const whole = node.from === from + margin && node.to === end && !node.lastChild?.type.isError;
+  const closed = text.split(/[([{]/).length === text.split(/[)\]}]/).length;
+  return whole && closed && /^(Assign|Update|Expression)/.test(node.name) ? margin : undefined;
+});
+
 // Some phone keyboards curl a quote whatever the page asks.
 const straightQuotes = EditorView.inputHandler.of((view, from, to, text) => {
   const insert = { "‘": "'", "’": "'", "“": '"', "”": '"' }[text];
@@ -49,6 +61,7 @@ export function mount(parent, { value, selection, attributes, onChange }) {
       history(),
       pythonLanguage,
       indentUnit.of("    "),
+      ownMargin,
       indentOnInput(),
       bracketMatching(),
       syntaxHighlighting(classHighlighter),
