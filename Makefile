@@ -2,7 +2,7 @@
 PYTHON ?= python3
 CHAPTERS ?= $(wildcard chapters/*.ipynb)
 PORT ?= 8000
-QUICK := src $(filter-out tests/test_package.py,$(wildcard tests/test_*.py)) \
+QUICK := $(filter-out %_package.py %_properties.py,$(wildcard tests/test_*.py)) \
 	$(addprefix tests/,autodiff datasets objectives optimizers exercises/test_checker.py \
 	exercises/test_source.py diagnosis/test_logs.py)
 BIN := .venv/bin

@@ -74,6 +74,7 @@ def visit(browser, address, site):
     context.on("request", note)
     page = context.new_page()
     page.goto(address + CHAPTER, wait_until="networkidle")
+    page.locator('[data-exercise="z-score"] textarea').wait_for()
     return page, fetched
 
 

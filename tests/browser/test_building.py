@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from urllib.request import urlopen
+from zipfile import ZipFile
 
 import pytest
 
@@ -41,7 +42,8 @@ def test_a_failed_fetch_leaves_only_its_log(tmp_path, monkeypatch):
 
 def test_a_second_build_fetches_nothing(small_site, monkeypatch):
     monkeypatch.setattr(subprocess, "run", None)
-    assert (browser_runtime.fetch(ROOT) / "wheels.zip").is_file()
+    with ZipFile(browser_runtime.fetch(ROOT) / "wheels.zip") as wheels:
+        assert any(n.startswith("numpy/__pycache__/") for n in wheels.namelist())
 
 
 def test_serve_gives_the_right_types_on_loopback(small_site, tmp_path, capsys):

@@ -14,7 +14,7 @@ PACKAGE = Path(__file__).parent.parent
 SCRIPTS = PACKAGE / "book" / "python"
 PINS = ("package.json", "package-lock.json", "requirements-browser.txt")
 _PLATFORM = ["--platform", "pyemscripten_2026_0_wasm32", "--python-version", "3.14"]
-_EDITOR = "codemirror.js"
+_EDITOR, _PRECOMPILE = "codemirror.js", "precompile.mjs"
 # Not every server knows the ending .mjs, and a module needs the right type.
 _PYODIDE = {
     "pyodide.mjs": "pyodide.js",
@@ -35,7 +35,8 @@ def fetch(root: Path) -> Path:
     """Return the folder of what the pins in ``root`` name, downloading it once."""
     if missing := [name for name in PINS if not (root / name).is_file()]:
         raise UnavailableError(f"there is no {missing[0]}")
-    inputs = [*(root / name for name in PINS), SCRIPTS / _EDITOR, Path(__file__)]
+    inputs = [root / name for name in PINS]
+    inputs += [SCRIPTS / _EDITOR, SCRIPTS.with_name(_PRECOMPILE), Path(__file__)]
     folder = root / "_build" / "browser" / _digest(*inputs)
     if folder.is_dir():
         return folder
@@ -49,6 +50,7 @@ def fetch(root: Path) -> Path:
         (work / "out").mkdir()
         _from_npm(npm, work, work / "out")
         _from_pip(work, work / "out")
+        _run("Node.js could not run Pyodide", ["node", _PRECOMPILE], work)
         if not folder.is_dir():  # another build may have got there first
             (work / "out").rename(folder)
     return folder
