@@ -31,6 +31,10 @@ EDITS = [
     ("03", '["bedrooms", "garage_area"]', '["year_built"]'),
     ("03", "n_features=2", "n_features=5"),
     ("03", "(0.25), max_steps=500", "(0.0005), max_steps=30"),
+    ("03b", "[3.0, 5, 7]", "[10.0, 8, 6]"),
+    ("03b", "[0.99, 1.01]", "[0.5, 1.0, 1.2]"),
+    ("03b", "[1e-1, 1e-4, 1e-7, 1e-8]", "[1e-1, 1e-4, 1e-8, 1e-7]"),
+    ("03b", "to_numpy() / 1000", "to_numpy() / 100"),
     ("04", "32, gdlab.GradientDescent(0.02)", "2048, gdlab.GradientDescent(3)"),
     ("04", "[1, 4, 16, 64, 256]", "[1, 10]"),
     ("04", "[500, 16, 1]", "[8]"),
@@ -190,6 +194,30 @@ def test_the_prose_admits_that_a_run_never_arrived():
     assert outcome("10").quoted["plain_steps"] == "more than 20"
     assert outcome("16").quoted["hard_bend"] == "(no result)"
     assert outcome("18").quoted["first_text"] == "(the run diverged)"
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "the training rows are x = 1, 2, 3 and y = 3, 5, 7",
+        "the runs are 1% below 2/L and 1% above it",
+        "the raw run lasted ten thousand steps",
+        "area is in thousands of square feet",
+    ],
+)
+@pytest.mark.parametrize("run", ["03b"])
+def test_prose_that_cannot_follow_an_edit_says_so(run, statement):
+    assert f"It says: {statement}" in outcome(run).printed
+
+
+def test_the_line_of_chapter_03_follows_its_targets():
+    assert "keep the predictions on the line" not in outcome("03b").printed
+
+
+def test_chapter_03_shows_that_its_last_run_diverged():
+    words = outcome("03b").words
+    assert any(word.startswith("α = 10⁻⁷: diverged at step") for word in words)
+    assert not any("e+0" in word for word in words)
 
 
 def test_a_claim_that_still_holds_is_silent():
