@@ -23,6 +23,7 @@ EDITS = [
     ("02", "(-0.15, 1.5, 0.0)", "(1.5, 5)"),
     ("02", "([0, 1], [0.1, -1])", "([0.01, 1],)"),
     ("02", "([0, 0, 0], [0, 5, -5])", "([0, 0, 0],)"),
+    ("02b", "two_rates = (0.57, 0.59)", "two_rates = (0.3, 0.59)"),
     ("03", "names = datasets.AMES_FEATURES", 'names = ["living_area", "lot_area"]'),
     ("03", "[1e-1, 1e-4, 1e-7, 1e-8]", "[1e-4]"),
     ("03", "[0.99, 1.01]", "[2]"),
@@ -94,6 +95,7 @@ EDITS = [
     ("12", "miscopied, GradientDescent(0.02)", "miscopied, GradientDescent(2)"),
     ("12", "for _ in range(3):", "for _ in range(1):"),
     ("12", "np.array([4.0, 5])", "np.array([4.0, 5, 6])"),
+    ("12b", "[3.0, 5, 7]", "[10.0, 8, 6]"),
     ("13", "N_SAMPLES = 200", "N_SAMPLES = 0"),
     ("13", "(0.0, 0.01)", "(0.1,)"),
     ("14", "DEPTH = 30", "DEPTH = 6"),
@@ -197,15 +199,16 @@ def test_the_prose_admits_that_a_run_never_arrived():
 
 
 @pytest.mark.parametrize(
-    "statement",
+    ("run", "statement"),
     [
-        "the training rows are x = 1, 2, 3 and y = 3, 5, 7",
-        "the runs are 1% below 2/L and 1% above it",
-        "the raw run lasted ten thousand steps",
-        "area is in thousands of square feet",
+        ("02b", "the two rates are 0.57 and 0.59"),
+        ("03b", "the training rows are x = 1, 2, 3 and y = 3, 5, 7"),
+        ("03b", "the runs are 1% below 2/L and 1% above it"),
+        ("03b", "the raw run lasted ten thousand steps"),
+        ("03b", "area is in thousands of square feet"),
+        ("12b", "the smallest patient has x = (1, 2, 3) and y = (3, 5, 7)"),
     ],
 )
-@pytest.mark.parametrize("run", ["03b"])
 def test_prose_that_cannot_follow_an_edit_says_so(run, statement):
     assert f"It says: {statement}" in outcome(run).printed
 
