@@ -219,7 +219,7 @@ def test_the_line_of_chapter_03_follows_its_targets():
 
 def test_chapter_03_shows_that_its_last_run_diverged():
     words = outcome("03b").words
-    assert any(word.startswith("α = 10⁻⁷: diverged at step") for word in words)
+    assert {"α = 10⁻⁷", "Diverged at step 5", "As given: κ = 2,473"} <= words
     assert not any("e+0" in word for word in words)
 
 
