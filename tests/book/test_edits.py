@@ -23,6 +23,7 @@ EDITS = [
     ("02", "(-0.15, 1.5, 0.0)", "(1.5, 5)"),
     ("02", "([0, 1], [0.1, -1])", "([0.01, 1],)"),
     ("02", "([0, 0, 0], [0, 5, -5])", "([0, 0, 0],)"),
+    ("02b", "two_rates = (0.57, 0.59)", "two_rates = (0.3, 0.59)"),
     ("03", "names = datasets.AMES_FEATURES", 'names = ["living_area", "lot_area"]'),
     ("03", "[1e-1, 1e-4, 1e-7, 1e-8]", "[1e-4]"),
     ("03", "[0.99, 1.01]", "[2]"),
@@ -31,6 +32,10 @@ EDITS = [
     ("03", '["bedrooms", "garage_area"]', '["year_built"]'),
     ("03", "n_features=2", "n_features=5"),
     ("03", "(0.25), max_steps=500", "(0.0005), max_steps=30"),
+    ("03b", "[3.0, 5, 7]", "[10.0, 8, 6]"),
+    ("03b", "[0.99, 1.01]", "[0.5, 1.0, 1.2]"),
+    ("03b", "[1e-1, 1e-4, 1e-7, 1e-8]", "[1e-1, 1e-4, 1e-8, 1e-7]"),
+    ("03b", "to_numpy() / 1000", "to_numpy() / 100"),
     ("04", "32, gdlab.GradientDescent(0.02)", "2048, gdlab.GradientDescent(3)"),
     ("04", "[1, 4, 16, 64, 256]", "[1, 10]"),
     ("04", "[500, 16, 1]", "[8]"),
@@ -90,6 +95,7 @@ EDITS = [
     ("12", "miscopied, GradientDescent(0.02)", "miscopied, GradientDescent(2)"),
     ("12", "for _ in range(3):", "for _ in range(1):"),
     ("12", "np.array([4.0, 5])", "np.array([4.0, 5, 6])"),
+    ("12b", "[3.0, 5, 7]", "[10.0, 8, 6]"),
     ("13", "N_SAMPLES = 200", "N_SAMPLES = 0"),
     ("13", "(0.0, 0.01)", "(0.1,)"),
     ("14", "DEPTH = 30", "DEPTH = 6"),
@@ -190,6 +196,31 @@ def test_the_prose_admits_that_a_run_never_arrived():
     assert outcome("10").quoted["plain_steps"] == "more than 20"
     assert outcome("16").quoted["hard_bend"] == "(no result)"
     assert outcome("18").quoted["first_text"] == "(the run diverged)"
+
+
+@pytest.mark.parametrize(
+    ("run", "statement"),
+    [
+        ("02b", "the two rates are 0.57 and 0.59"),
+        ("03b", "the training rows are x = 1, 2, 3 and y = 3, 5, 7"),
+        ("03b", "the runs are 1% below 2/L and 1% above it"),
+        ("03b", "the raw run lasted ten thousand steps"),
+        ("03b", "area is in thousands of square feet"),
+        ("12b", "the smallest patient has x = (1, 2, 3) and y = (3, 5, 7)"),
+    ],
+)
+def test_prose_that_cannot_follow_an_edit_says_so(run, statement):
+    assert f"It says: {statement}" in outcome(run).printed
+
+
+def test_the_line_of_chapter_03_follows_its_targets():
+    assert "keep the predictions on the line" not in outcome("03b").printed
+
+
+def test_chapter_03_shows_that_its_last_run_diverged():
+    words = outcome("03b").words
+    assert {"α = 10⁻⁷", "Diverged at step 5", "As given: κ = 2,473"} <= words
+    assert not any("e+0" in word for word in words)
 
 
 def test_a_claim_that_still_holds_is_silent():
