@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from os import PathLike
 from typing import Any, NamedTuple
 
@@ -30,6 +31,13 @@ PATTERNS = {
     "gradient_norm": [r"(train_)?grad(ient)?(_2_0)?_norm(_total)?"],
     "step": ["(.*_)?global_step", "steps?", "iter(ation)?s?", "epochs?"],
 }
+# Names of columns that say which series a row belongs to, or which batch of an epoch.
+_SERIES = (
+    "(.*_)?(split|phase|stage|mode|set|subset|dataset|run|fold|seed|trial|rank|model"
+    "|experiment|tag|metric)(_(id|idx|index|name))?"
+)
+_BATCH = "(mini_?)?batch(_(id|idx|index|no|num|number))?"
+_FEW = 10  # series that might take turns in one column
 
 
 class Series(NamedTuple):
@@ -118,17 +126,56 @@ def _from_columns(table: Any, loss: str | None, validation: str | None) -> Log:
             steps[i] = number(cells[counter][i], f"each entry of {counter!r}")
     else:
         counter = "row"
-    losses = series("loss")
+    unit = next((u for u in ["epoch", "row"] if u in str(counter).lower()), "step")
+    losses, logged = series("loss"), np.flatnonzero(filled[chosen["loss"]])
+    for name in names:
+        if name not in (chosen["loss"], chosen["validation"], counter):
+            labels = [str(cells[name][i]) if filled[name][i] else "" for i in logged]
+            _refuse_labelled_series(name, labels, is_counted=unit != "row")
     if (back := np.flatnonzero(np.diff(losses.steps) < 0)).size:
         before, after = losses.steps[back[0] : back[0] + 2]
         raise ValueError(
             f"{counter!r} goes back from {before:g} to {after:g}, so the log holds "
             "several runs or is out of order: keep one run, sorted, or drop that column"
         )
+    # An epoch may have a row for each batch, but a step has only one loss.
+    count, distinct = len(logged), len(np.unique(steps[logged]))
+    has_batch = any(re.fullmatch(_BATCH, _plain(name)) for name in names)
+    is_batched = unit == "epoch" and (has_batch or count > _FEW * distinct)
+    allowed = max(2, count / 100)  # each resumption may repeat a step
+    if count - distinct > allowed and not is_batched:
+        raise ValueError(
+            f"several losses have the same {counter!r}, so the log may mix several "
+            "series, such as training and validation: keep the rows of one or, if "
+            "they are all one run's batches, drop that column"
+        )
 
-    unit = next((u for u in ["epoch", "row"] if u in str(counter).lower()), "step")
     rates, norms = series("learning_rate"), series("gradient_norm")
     return Log(losses, series("validation"), rates, norms, unit)
+
+
+def _refuse_labelled_series(name: Any, labels: list[str], is_counted: bool) -> None:
+    """Refuse a log if this column shows that its losses are of several series."""
+    kinds = list(dict.fromkeys(labels))
+    if not 2 <= len(kinds) <= len(labels) / 2 or re.fullmatch(_BATCH, _plain(name)):
+        return
+    is_named = bool(re.fullmatch(_SERIES, _plain(name)))
+    is_text = any(re.match(r"\s*(?!nan|inf)[^\W\d]", kind) for kind in kinds)
+    if sum(a != b for a, b in pairwise(labels)) < len(kinds):
+        # One after another, they are stages of one run if the steps keep counting.
+        is_mixed = (is_named or is_text) and not is_counted
+    else:
+        is_split = any(re.fullmatch(f"{_TRAIN}|{_HELD}|test", _plain(k)) for k in kinds)
+        in_turn = len(kinds) <= _FEW and labels[len(kinds) :] == labels[: -len(kinds)]
+        is_mixed = is_named or is_split or (in_turn and (is_text or not is_counted))
+    if is_mixed:
+        shown = ", ".join(repr(kind[:20]) for kind in kinds[:3])
+        raise ValueError(
+            f"{name!r} sorts the losses into several series "
+            f"({shown}{', ...' * (len(kinds) > 3)}), which cannot be read as one "
+            "curve: keep the rows of one, or give each a column, such as loss and "
+            f"val_loss. If they are all one curve, drop {name!r}"
+        )
 
 
 def _choose(part: str, filled: dict[Any, Any], asked: str | None) -> Any:
