@@ -1,6 +1,7 @@
 """Curves, tables and log files."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -68,6 +69,41 @@ def test_levelling_off_at_an_unknown_height_is_not_enough(losses):
     diagnosis = gdlab.diagnose(losses)
     assert diagnosis.verdict == "unknown"
     assert all(word in diagnosis.summary for word in ["no symptom", "gdlab.watch"])
+
+
+@pytest.mark.parametrize("start", [105, 120, 140, 160, 190])
+@pytest.mark.parametrize("noise", [0, 0.02])
+def test_a_spike_is_given_its_own_height_and_is_no_trend(start, noise):
+    losses = 0.3 + 2 * np.exp(-K[:200] / 35) + noise * NOISE[:200]
+    losses[start : start + 4] += 3
+    diagnosis = gdlab.diagnose(losses)
+    assert diagnosis.verdict == "unknown"
+    assert f"{losses.max():.3g}, at step {losses.argmax()}." in diagnosis.summary
+    assert "still falling" not in diagnosis.summary
+    for end in re.findall(r"to about (\d+\.\d+)", diagnosis.summary):
+        assert float(end) == pytest.approx(0.31, abs=0.03)
+
+
+@pytest.mark.parametrize("drop", [0.5, 1.5])
+def test_a_sudden_drop_to_a_level_is_no_steady_fall(drop):
+    diagnosis = gdlab.diagnose(np.where(K < 210, 2.3, 2.3 - drop) + 0.01 * NOISE)
+    assert diagnosis.verdict == "unknown"
+    assert not re.search("still falling|hardly begun", diagnosis.summary)
+
+
+def test_a_curve_that_is_cut_short_is_still_falling():
+    assert "still falling fast" in gdlab.diagnose(FALL[:60]).summary
+
+
+def test_a_slow_noisy_fall_is_not_said_to_be_over_at_once():
+    level, said = 0.9 + 0.5 * np.exp(-np.arange(500) / 150), []
+    for seed in range(20):
+        scatter = np.exp(np.random.default_rng(seed).normal(0, 0.2, 500))
+        summary = gdlab.diagnose(level * scatter).summary
+        assert "first few" not in summary
+        said += map(float, re.findall(r"already near ([\d.]+),", summary))
+    assert said
+    assert said == pytest.approx([level[15]] * len(said), rel=0.25)
 
 
 def test_a_flat_log_may_be_a_resumed_run():
@@ -139,6 +175,49 @@ def test_a_doubtful_column_is_not_guessed():
 def test_a_bad_log_is_refused(log, message):
     with pytest.raises(ValueError, match=message):
         gdlab.diagnose(log)
+
+
+TURNS = FALL + 0.25 * (K % 2)
+
+
+@pytest.mark.parametrize(
+    ("columns", "words"),
+    [
+        ({"epoch": K // 2, "split": ["train", "val"] * 150}, "'split'.*'train', 'val'"),
+        ({"phase": ["train", "val"] * 150}, "'phase' sorts"),
+        ({"step": K, "split": ["", "val"] * 150}, "'split' sorts"),
+        ({"epoch": K // 30, "what": (["train"] * 29 + ["val"]) * 10}, "'what' sorts"),
+        ({"step": K, "optimizer": ["sgd", "adam"] * 150}, "'optimizer' sorts"),
+        ({"optimizer": ["sgd"] * 150 + ["adam"] * 150}, "'optimizer' sorts"),
+        ({"epoch": K // 20, "fold": K % 20}, "'fold' sorts"),
+        ({"run_id": K // 100}, "'run_id' sorts"),
+        ({"is_train": K % 2}, "'is_train' sorts"),
+        ({"epoch": K // 3, "lr": [1, 0.1, 0.01] * 100}, "the same 'epoch'"),
+        ({"epoch": K // 2}, "the same 'epoch'"),
+        ({"step": K // 2}, "the same 'step'"),
+        ({"step": K - K // 20}, "the same 'step'"),
+    ],
+)
+def test_several_series_in_one_column_are_refused(columns, words):
+    with pytest.raises(ValueError, match=words):
+        gdlab.diagnose({"loss": TURNS, **columns})
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"epoch": K // 30},
+        {"epoch": K // 4, "batch": K % 4},
+        {"epoch": K // 2, "step": K},
+        {"step": K - (K > 100)},
+        {"step": K, "phase": ["warm-up"] * 20 + ["main"] * 280},
+        {"step": K, "accuracy": [0.4, 0.6] * 150},
+        {"split": ["train"] * 300, "time": [f"day {k}" for k in K]},
+        {"saved": np.where(NOISE > 0, "yes", "no"), "lr": 0.5 ** (K // 100)},
+    ],
+)
+def test_one_series_is_read_whatever_stands_beside_it(columns):
+    np.testing.assert_array_equal(as_log({"loss": FALL, **columns}).loss.values, FALL)
 
 
 def lightning(losses, held):

@@ -75,9 +75,28 @@ class Curve:
         steady = (np.diff(self.values) <= 0).all()
         return bool(steady and 0 <= self.values[-1] <= 1e-9 * self.early)
 
+    def has_settled(self) -> bool:
+        """Whether the fall between the last two quarters is surely over by the end.
+
+        A spike or a sudden drop parts their means too, so medians must bear it out.
+        """
+        *_, third, last = np.array_split(self.values, 4)
+        if len(last) < 6:
+            return False
+        fall, slack = third.mean() - last.mean(), 4 * _noise(last) / np.sqrt(len(last))
+        between = np.median(third) - np.median(last)
+        within = np.subtract(*map(np.median, np.array_split(last, 2)))
+        # On a straight line, these two are the whole of the fall and half of it.
+        return bool(between + slack < fall / 3 or within + 1.5 * slack < fall / 10)
+
     def __str__(self) -> str:
-        moves = np.diff(self.values[-self.width - 1 :])
-        end = self.values[-1] if all(moves < 0) or all(moves > 0) else self.end
+        moves, tail = (
+            np.diff(self.values[-self.width - 1 :]),
+            self.values[-self.width :],
+        )
+        # A spike can lift the mean above nearly all of the values.
+        level = np.median(tail) if np.mean(tail < self.end) >= 0.75 else self.end
+        end = self.values[-1] if all(moves < 0) or all(moves > 0) else level
         verb = "fell" if end < self.first else "rose"
         ends = rough(self.first, 3), rough(end, 3)
         if ends[0] == ends[1]:
@@ -193,9 +212,12 @@ def _climb(curve: Curve, log: Log) -> Iterator[Sign]:
         if rebounds[place] > max(margin, share * gain):
             low = curve.smooth[: place + 1].argmin()
             step = curve.smooth_steps[low]
+            # A mean flattens a spike, so the peak is taken from the values themselves.
+            peak = np.where(curve.steps >= step, curve.values, -np.inf).argmax()
             text = (
                 f"The loss was about {rough(curve.smooth[low], 3)} near {curve.unit} "
-                f"{step:.0f}, and then rose to {rough(curve.smooth[place], 3)}."
+                f"{step:.0f}, and then rose as high as {rough(curve.values[peak], 3)}, "
+                f"at {curve.unit} {curve.steps[peak]:.0f}."
             )
             lost = rebounds[-1] > max(margin, 0.4 * (curve.start - curve.best))
             yield Sign(text, "swings", step, lost and not _restarts(log))
@@ -286,7 +308,8 @@ def _pace(curve: Curve) -> Iterator[Sign]:
     trend = first - last > 3 * curve.error
     # The last quarter's share of the fall, which is 0.29 on a straight line.
     late = (third - last) / (curve.early - last) if curve.early > last else 0
-    straight = trend and late > 0.17 and third - last > 2 * curve.error
+    settled = curve.has_settled()
+    straight = trend and late > 0.17 and third - last > 2 * curve.error and not settled
     classes = guessing(curve.end)
     chance = "".join(
         f" Guessing among {c} classes scores log {c}, the same." for c in classes
@@ -309,10 +332,13 @@ def _pace(curve: Curve) -> Iterator[Sign]:
         curve.early - curve.end < 2 * curve.start_error and not trend
     ):
         text = (
-            f"{curve}, but little after its first few values. That may be a minimum or "
-            f"a plateau: see whether predicting a constant does as well.{chance}"
+            f"{curve}. Early on it was already near {rough(curve.early, 3)}, so there "
+            "is too little progress to judge by. See whether predicting a constant "
+            f"does as well.{chance}"
         )
         yield Sign(text, "noisy" if curve.noise > 0.2 * abs(curve.end) else "flat")
+    elif progress < 0.9 and late > 0.1 and settled:
+        yield Sign(f"{curve}, unevenly, and changes little in its last quarter.")
     elif progress < 0.9 and late > 0.1:
         yield Sign(f"{curve}, and is still falling fast. Run it longer.", "slow")
     elif classes in ([2], [10]):
