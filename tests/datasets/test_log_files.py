@@ -43,6 +43,17 @@ def test_every_form_gives_the_same_losses(text, tmp_path):
         ("[(0, 2.5), (1, 1.25)]", "no header"),
         ("[[0, 2.5], [1, 1.25]]", "no header"),
         (str(np.arange(2000.0)), "tolist"),
+        ("69,155; 61,020; 54,310", '"69,155", which could be one number or two'),
+        ("69,155, 61,020, 54,310", '"69,155"'),
+        ("2,31; 1,87; 1,52", '"2,31"'),
+        ("2,31 1,87 1,52", '"2,31"'),
+        ("[2,31,1,87]", '"2,31"'),
+        ("2,3e-2; 1,8e-2", '"2,3"'),
+        ("1,204.5, 987.1, 850.2", '"1,204.5"'),
+        ("1.204,5; 1.100,2", '"1.204,5"'),
+        ("69 155; 61 120", '"69 155"'),
+        ("69 155 61 020", '"61 020"'),
+        ("69\u202f155 61\u202f120", "one number or two"),
         ("the loss went down", "no column"),
         ("", "no column"),
         ('{"loss": ', "not JSON"),
@@ -51,6 +62,27 @@ def test_every_form_gives_the_same_losses(text, tmp_path):
 def test_a_doubtful_log_is_refused(text, words):
     with pytest.raises(ValueError, match=words):
         parse_log(text, "the log")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["900, 800, 125", "900 800 125", "900;800;125", "900.0,800.0,125", "9e+2,8e+2,125"],
+)
+def test_a_separator_that_cannot_be_inside_a_number_is_read(text):
+    assert parse_log(text, "the log").loss.values.tolist() == [900, 800, 125]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "Epoch {}/200, Loss: 2.3052\n",
+        "Epoch {}/200\n32/32 [==============================] - 1s - loss: 2.3052\n",
+    ],
+)
+def test_printed_progress_is_refused_briefly_with_what_to_give(lines):
+    with pytest.raises(ValueError, match="the losses alone, one a line") as refusal:
+        parse_log("".join(map(lines.format, range(200))), "the log")
+    assert len(str(refusal.value)) < 250
 
 
 def test_text_needs_only_numpy():

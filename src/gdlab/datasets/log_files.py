@@ -9,7 +9,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from gdlab.datasets.text_tables import table_in
+from gdlab.datasets.text_tables import SEPARATORS, find_header, table_in
 from gdlab.diagnosis.logs import Log, as_log, columns_of
 
 # One of these marks the header. Which column holds what is settled afterwards.
@@ -19,6 +19,14 @@ _WRAPPING = re.compile(
     r"^\s*[^\W\d]\w*\s*=|\b(np\.float\d+|array|tensor)\(|[][()]"
     r"|\b(grad_fn|device|dtype|requires_grad)=[^,)]*"
 )
+# Digits that may be one number, with a decimal comma or with marks between thousands.
+_ONE_OR_TWO = re.compile(
+    r"(?<![\w.])(?<![eE][-+])"
+    r"(\d+,\d+(?![\d.])|\d{1,3},\d{3}\.\d*|[1-9]\d{0,2}(\.\d{3})+,\d+(?![\d.])"
+    r"|\d{1,3}( 0\d\d|[\xa0\u2009\u202f]\d{3})\b)"
+)
+# A plain space is in doubt too, where something else parts the numbers.
+_SPACED = re.compile(r"(?<![\w.])\d{1,3} \d{3}\b")
 
 
 def read_log(path: Path, loss: str | None = None, validation: str | None = None) -> Log:
@@ -67,6 +75,15 @@ def _losses(text: str, name: str) -> list[float] | None:
             "loss. Add one, such as step,loss, or give one loss a line, with a point "
             "for the decimals"
         )
+    doubt = _ONE_OR_TWO.search(text)
+    if not doubt and re.search("[,;]", text):
+        doubt = _SPACED.search(text)
+    if doubt:
+        raise ValueError(
+            f'{name} has "{doubt[0]}", which could be one number or two. Write a point '
+            "for the decimals, nothing between the thousands, and a comma and a space "
+            "between losses"
+        )
     return numbers or None
 
 
@@ -76,6 +93,16 @@ def _words(text: str) -> list[str]:
 
 def _csv(text: str, name: str, *chosen: str) -> dict[str, list[Any]]:
     lines = io.StringIO(text, newline=None).readlines()
+    try:
+        find_header(name, lines, (*_HEADINGS, *chosen), SEPARATORS)
+    except ValueError:
+        opening = text.strip().partition("\n")[0].strip()
+        raise ValueError(
+            f"{name} is not a list of numbers, and has no column named "
+            f"{chosen[0] if chosen else 'loss'!r}: it begins {opening[:30]!r}. Give "
+            "the losses alone, one a line, or a CSV table with a header such as "
+            "step,loss. Printed lines of progress are not read"
+        ) from None
     table = table_in(name, lines, *_HEADINGS, *chosen)
     places = {own.strip(): table.column(own) for own in table.header if own.strip()}
     return {own: [row[i] for row in table.rows.values()] for own, i in places.items()}
