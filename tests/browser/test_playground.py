@@ -79,7 +79,7 @@ def test_slips_are_told_as_text_and_the_next_race_runs(page):
     expect(status(page)).to_contain_text("topped")
     write(page, "Your optimiser", "def step(w, g):\n    w *= 0\n    return w")
     race(page)
-    expect(row(page, "yours")).to_contain_text("(0, 0)")
+    expect(row(page, "yours")).to_contain_text("x = 0, y = 0")
 
 
 def test_a_log_is_read_from_the_box_or_a_dropped_file(page):
@@ -101,6 +101,16 @@ def test_a_log_is_read_from_the_box_or_a_dropped_file(page):
     place.locator("textarea").fill("<i>loss</i>")
     place.get_by_role("button", name="Diagnose").click()
     expect(status(page, "log")).to_contain_text("<i>loss</i>")
+    assert status(page, "log").inner_text().startswith("The log is not a list")
+
+
+def test_no_name_in_the_table_is_broken(page):
+    names = page.locator("#what-you-can-write td:first-child code span")
+    for width in (1200, 375):
+        page.set_viewport_size({"width": width, "height": 800})
+        lines = names.evaluate_all("all => all.map((e) => e.getClientRects().length)")
+        assert lines == [1] * 4
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
 def test_drafts_survive_an_example_and_a_reload(page):

@@ -70,6 +70,11 @@ def test_every_way_to_type_a_cost_gives_the_same_one(text, capsys):
         ({"optimiser": ""}, "nobody"),
         ({"optimiser": "rate = 1"}, "must define step"),
         ({"optimiser": "def step(theta, gradient, lr): pass"}, "rate, state"),
+        ({"optimiser": "def step(w, g, lr): pass"}, "rename lr to rate"),
+        ({"optimiser": "def step(w, alpha): pass"}, "rename alpha to rate"),
+        ({"optimiser": "def step(gradient, theta, rate=0.05): pass"}, "weights first"),
+        ({"optimiser": "def step(d, w): pass"}, "weights first"),
+        ({"optimiser": "method = lambda grad, p: p - grad"}, "weights first"),
         ({"optimiser": "def step(theta, rate): pass"}, "the gradient"),
     ],
 )
@@ -118,7 +123,12 @@ def test_memory_and_changes_in_place_spoil_no_run(text):
 def test_a_rerun_keeps_the_rates_and_takes_the_start():
     first = playground.first_race(**QUICK)
     again = playground.rerun(QUICK["cost"], PLAIN, [1, 0], first["setting"])
-    assert again["rows"][0]["end"] == f"({0.98**5:.4}, 0)"
+    assert again["rows"][0]["end"] == f"x = {0.98**5:.4}, y = 0"
+
+
+def test_an_end_is_given_in_the_readers_names():
+    own = {"cost": "(w-5)**2 + (b+1)**2", "optimiser": PLAIN.replace("0.01", "0.5")}
+    assert playground.first_race(**QUICK | own)["rows"][0]["end"] == "b = −1, w = 5"
 
 
 def test_the_notes_say_what_the_map_cannot():
@@ -215,7 +225,8 @@ def test_a_log_gets_the_commands_reading(text, tmp_path, capsys):
     (path := tmp_path / "log.txt").write_text(text)
     assert main(["diagnose", str(path)]) == 0
     shown = playground.read_log(text)
-    assert " ".join(shown["paragraphs"]).split() == capsys.readouterr().out.split()
+    said = [f"Diagnosis: {shown['verdict']}.", *shown["paragraphs"]]
+    assert " ".join(said).split() == capsys.readouterr().out.split()
     assert (shown["html"] is None) == (text in ("nan nan nan", "1"))
 
 

@@ -72,4 +72,13 @@ def _failure(error: BaseException) -> dict[str, str]:
         if isinstance(error, stop):
             return {"kind": kind}
     message, lines = describe(error), own_traceback(error)
+    if type(error) is ValueError and not lines:  # a refusal, not the reader's own error
+        message = _as_sentence(str(error)[:500])
     return {"kind": "error", "message": message, "traceback": lines}
+
+
+def _as_sentence(text: str) -> str:
+    """Add a full stop, and a capital unless the first word may be a name in code."""
+    if text.startswith(("a ", "name ", "the ", "there ", "your ")):
+        text = text[0].upper() + text[1:]
+    return text if text.endswith((".", "?")) else f"{text}."

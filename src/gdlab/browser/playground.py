@@ -1,8 +1,10 @@
 """What the playground page asks of Python. Each call stands alone."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout
+from inspect import isfunction, signature
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,6 +31,9 @@ RIVALS = {
     "L-BFGS": (gdlab.LBFGS, SERIES[4]),
 }
 _TITLE = "your optimiser"
+_GRADIENT = r"g|d_?(j|w|theta)|slopes?|(.*_)?grad(ient)?s?(_.*)?"
+_WEIGHTS = r"w|x|theta|weights?|param(eter)?s?"
+_RATE = r"lr|alpha|eta|α|η|learning_?rate|step_?size"
 
 Rates = Mapping[str, float | None]
 """The racers by name, each with a learning rate, or None if it has none as yet."""
@@ -41,6 +46,7 @@ class Race(NamedTuple):
     racers: list[race.Racer]
     setting: dict[str, Any]
     notes: list[str]
+    labels: list[str]
 
 
 @np.errstate(all="ignore")
@@ -66,13 +72,13 @@ def hold_race(
         "steps": steps,
     }
     figure = race.figure(land, racers, steps, typed.labels, chosen.get(YOURS))
-    return Race(figure, racers, setting, _notes(typed, land))
+    return Race(figure, racers, setting, _notes(typed, land), typed.labels)
 
 
 def first_race(**entries: Any) -> dict[str, Any]:
     """Return the figure's HTML, the table of results, and the setting."""
     held = hold_race(**entries)
-    rows = _rows(held.racers, held.setting["rates"])
+    rows = _rows(held.racers, held.setting["rates"], held.labels)
     shown = {"html": held.figure.html(), "rows": rows, "notes": held.notes}
     return shown | {"setting": held.setting}
 
@@ -94,7 +100,7 @@ def rerun(
     ground = map_panel(land, typed.labels, ("x", "y"))
     curve, marks = race.runs(land, ground, racers, steps)
     scene = pack_scene({}, [ground, curve], [lambda: marks])
-    return {"scene": scene, "rows": _rows(racers, setting["rates"])}
+    return {"scene": scene, "rows": _rows(racers, setting["rates"], typed.labels)}
 
 
 def read_log(text: str, loss: str = "", validation: str = "") -> dict[str, Any]:
@@ -105,8 +111,9 @@ def read_log(text: str, loss: str = "", validation: str = "") -> dict[str, Any]:
     with np.errstate(all="ignore"):
         curve = loss_curve.figure(log)
     diagnosis = gdlab.diagnose(log)
-    # The page wraps the lines itself, to the width of the screen.
-    paragraphs = [" ".join(part.split()) for part in str(diagnosis).split("\n\n")]
+    # The page announces the verdict, and wraps the lines to the width of the screen.
+    reading = str(diagnosis).removeprefix(f"Diagnosis: {diagnosis.verdict}.")
+    paragraphs = [" ".join(part.split()) for part in reading.split("\n\n")]
     shown = {"paragraphs": paragraphs, "html": curve and curve.html()}
     return {"verdict": diagnosis.verdict, **shown}
 
@@ -120,7 +127,8 @@ def _usable(typed: Typed, start: Sequence[float]) -> Any:
         value = math.inf
     if not math.isfinite(value):
         raise ValueError(
-            f"the cost is {value} at the start, {_pair(theta)}: start elsewhere"
+            f"the cost is {value} at the start, where {_place(theta, typed.labels)}: "
+            "start elsewhere"
         )
     return theta
 
@@ -133,8 +141,11 @@ def _family(name: str, source: str) -> Family:
         with redirect_stdout(None):
             names = reader_code.run(source, _TITLE, {"math": math})
         if "method" in names:
+            if isfunction(names["method"]):
+                _check_parameters(names["method"])
             return family(names["method"])
         if step := function_in(names, "step", _TITLE):
+            _check_parameters(step)
             return step_family(step)
         raise ValueError(
             "your optimiser must define step(theta, gradient), or set method to an "
@@ -143,6 +154,25 @@ def _family(name: str, source: str) -> Family:
 
     # Loaded afresh for each run, in case it keeps its memory in global variables.
     return load()._replace(make=lambda rate: load().make(rate))
+
+
+def _check_parameters(step: Any) -> None:
+    """Refuse a step whose own names show that it expects other arguments."""
+    parameters = list(signature(step).parameters.values())
+    if len(parameters) < 2:
+        return
+    first, second = (p.name for p in parameters[:2])
+    if re.fullmatch(_GRADIENT, first, re.I) or re.fullmatch(_WEIGHTS, second, re.I):
+        raise ValueError(
+            "your step is given the weights first and the gradient second, but it "
+            f"takes ({first}, {second}). Write step(theta, gradient)"
+        )
+    for p in parameters[1:]:
+        if p.default is p.empty and re.fullmatch(_RATE, p.name, re.I):
+            raise ValueError(
+                "your step must take the weights and the gradient, and then any of "
+                f"rate, state, k, objective: rename {p.name} to rate"
+            )
 
 
 def _run(
@@ -157,14 +187,16 @@ def _run(
     return racers
 
 
-def _rows(racers: Sequence[race.Racer], chosen: Rates) -> list[dict[str, Any]]:
+def _rows(
+    racers: Sequence[race.Racer], chosen: Rates, labels: list[str]
+) -> list[dict[str, Any]]:
     return [
         {
             "name": name,
             "color": color,
             "rate": number(rate, 6) if (rate := chosen[name]) else "none",
             "cost": outcome(trail),
-            "end": _ending(trail),
+            "end": _ending(trail, labels),
             "early": trail.ending != "finished",
             "traceback": _traceback(trail.error) if trail.error else "",
         }
@@ -172,9 +204,9 @@ def _rows(racers: Sequence[race.Racer], chosen: Rates) -> list[dict[str, Any]]:
     ]
 
 
-def _ending(trail: Trail) -> str:
+def _ending(trail: Trail, labels: list[str]) -> str:
     if trail.ending == "finished":
-        return _pair(trail.path[-1])
+        return _place(trail.path[-1], labels)
     why = {
         "diverged": "ran away",
         "undefined": "stepped to where the cost is undefined",
@@ -190,8 +222,9 @@ def _traceback(error: Exception) -> str:
     return reader_code.own_traceback(error) or reader_code.describe(error)
 
 
-def _pair(theta: Any) -> str:
-    return f"({number(theta[0], 4)}, {number(theta[1], 4)})"
+def _place(theta: Any, labels: list[str]) -> str:
+    pairs = zip(labels, theta, strict=True)
+    return ", ".join(f"{label} = {number(weight, 4)}" for label, weight in pairs)
 
 
 def _notes(typed: Typed, land: survey.Land) -> list[str]:
