@@ -75,6 +75,11 @@ def test_run_shows_prints_warnings_and_the_last_value_as_text(work):
     assert work.output.locator("*").count() == 0
 
 
+def test_check_says_that_it_hides_a_functions_prints(work):
+    assert "press Run" in work.press("Check", f"{DEF}print(new)\n    return new")
+    assert "press Run" not in work.press("Check", f"print(1)\n{DEF}return new")
+
+
 @pytest.mark.parametrize("name", ["Run", "Check"])
 def test_a_traceback_has_the_readers_lines_and_no_others(work, name):
     call = "\nz_score(0, [[1, 2]])" * (name == "Run")

@@ -44,6 +44,20 @@ def test_failed_downloads_can_be_retried_and_the_plain_box_works(page, address):
     expect(work.status).to_have_text("✓ Passed.")
 
 
+@pytest.mark.parametrize("said", ["Python is ready.", "✓ Right"])
+def test_a_retry_finishes_what_was_begun(page, address, said):
+    page.context.route("**/*.wasm*", lambda route: route.abort())
+    page.goto(address + CHAPTER)
+    work = Workspace(page)
+    work.write(solution("z-score"))
+    expect(work.status).to_contain_text("could not be loaded", timeout=PATIENCE)
+    if "Right" in said:
+        assert "could not be loaded" in work.press("Check")
+    page.context.unroute("**/*.wasm*")
+    work.button("Retry").click()
+    expect(work.status).to_contain_text(said, timeout=PATIENCE)
+
+
 def test_the_keyboard_indents_and_is_never_trapped(page, address):
     without_python(page)
     page.goto(address + CHAPTER)

@@ -14,6 +14,10 @@ from gdlab.exercises.key import draw_given, given_code
 from gdlab.exercises.source import Exercise, code, code_blocks
 
 _TITLE = "your code"
+_UNSHOWN = (
+    "Check does not show what your function prints. To see that, call the function "
+    "on a last line of your own, and press Run."
+)
 
 
 def edition(exercise: Exercise) -> str:
@@ -65,14 +69,24 @@ def check(exercise_id: str, source: str, page_edition: str) -> dict[str, Any]:
     notes = [reader_code.advice(feedback.error)]
     if feedback.status == "wrong":
         notes.append(_changed_given(exercise, names))
+    is_muted = callable(names[exercise.answer]) and _has_printing_function(source)
     return {
         "status": feedback.status,
         "headline": " ".join(filter(None, [feedback.headline, *notes])),
-        "details": feedback.details,
+        "details": [*feedback.details, *[_UNSHOWN] * is_muted],
         "traceback": reader_code.own_traceback(feedback.error)
         if feedback.error
         else "",
     }
+
+
+def _has_printing_function(source: str) -> bool:
+    return any(
+        isinstance(node, ast.Name) and node.id == "print"
+        for function in ast.walk(ast.parse(source))
+        if isinstance(function, ast.FunctionDef | ast.Lambda)
+        for node in ast.walk(function)
+    )
 
 
 def _unjudged(headline: str) -> dict[str, Any]:

@@ -25,6 +25,8 @@ export function addWorkspace(root) {
   const { exercise: id, edition, starter, number } = root.dataset;
   const report = createReport();
   let running = null;
+  let unanswered = null; // Run or Check, if Python could not be loaded for it
+  let retrying = false;
 
   root.querySelectorAll(".highlight-python").forEach((block) => block.remove());
   root.setAttribute("role", "group");
@@ -106,9 +108,13 @@ export function addWorkspace(root) {
   function showLoading(state) {
     report.showLoading(state);
     show(buttons.retry, state.phase === "failed");
+    if (retrying && state.phase === "ready") report.say(state.message);
+    if (state.phase === "ready") retrying = false;
   }
 
   function retry() {
+    if (unanswered) return unanswered();
+    retrying = true;
     report.say("");
     warmUp();
   }
@@ -117,6 +123,7 @@ export function addWorkspace(root) {
   async function ask(name, waiting, values = {}) {
     if (running) return undefined;
     running = new AbortController();
+    [unanswered, retrying] = [null, false];
     showBusy(true);
     report.begin(waiting);
     const source = editor.value;
@@ -125,6 +132,7 @@ export function addWorkspace(root) {
       const options = { signal: running.signal, onOutput: report.print };
       return await (await loadPython()).call(`gdlab.browser.exercises:${name}`, { exercise_id: id, source, ...values }, options);
     } catch (error) {
+      if (error.kind === "load") unanswered = { run, check }[name];
       report.showFailure(error);
       return undefined;
     } finally {
