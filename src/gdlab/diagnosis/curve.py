@@ -309,7 +309,10 @@ def _pace(curve: Curve) -> Iterator[Sign]:
     # The last quarter's share of the fall, which is 0.29 on a straight line.
     late = (third - last) / (curve.early - last) if curve.early > last else 0
     settled = curve.has_settled()
-    straight = trend and late > 0.17 and third - last > 2 * curve.error and not settled
+    # Noise can hide the bend of a curve that has gone some way, so that needs a margin.
+    margin = 0.1 * (curve.early - last) if fall >= 0.1 else 0
+    falling = third - last > 2 * curve.error + margin
+    straight = trend and late > 0.17 and falling and not settled
     classes = guessing(curve.end)
     chance = "".join(
         f" Guessing among {c} classes scores log {c}, the same." for c in classes
@@ -340,7 +343,8 @@ def _pace(curve: Curve) -> Iterator[Sign]:
     elif progress < 0.9 and late > 0.1 and settled:
         yield Sign(f"{curve}, unevenly, and changes little in its last quarter.")
     elif progress < 0.9 and late > 0.1:
-        yield Sign(f"{curve}, and is still falling fast. Run it longer.", "slow")
+        pace = "is still falling fast" if falling else "may still be falling"
+        yield Sign(f"{curve}, and {pace}. Run it longer.", "slow")
     elif classes in ([2], [10]):
         yield Sign(f"{curve}.{chance}")
 
