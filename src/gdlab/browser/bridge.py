@@ -55,8 +55,11 @@ def answer(
         try:
             try:
                 with time_limit(seconds):
-                    # NumPy keeps its error and print settings in the context.
-                    value = copy_context().run(function, **json.loads(arguments))
+                    try:
+                        # NumPy keeps its error and print settings in the context.
+                        value = copy_context().run(function, **json.loads(arguments))
+                    finally:
+                        snapshot.restore_builtins()  # ending the time limit needs them
             finally:
                 snapshot.restore()
         except BaseException as error:

@@ -38,10 +38,14 @@ class Snapshot:
         self._path = sys.path.copy()
         self._recursion_limit = sys.getrecursionlimit()
 
+    def restore_builtins(self) -> None:
+        """Put back the builtins and the loaded modules, which any other code needs."""
+        for live, saved in (self._builtins, self._loaded):
+            live.update(saved)
+
     def restore_names(self) -> list[str]:
         """Put back the modules' names that were replaced, and list the public ones."""
-        for live, saved in (self._builtins, self._loaded):  # the rest needs these
-            live.update(saved)
+        self.restore_builtins()
         replaced = []
         for module, (live, saved) in self._modules.items():
             changed = _changed(live, saved)
