@@ -4,7 +4,7 @@ import json
 import sys
 import warnings
 from collections.abc import Callable
-from contextlib import ExitStack, redirect_stderr, redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
 from contextvars import copy_context
 from io import StringIO
 from pkgutil import resolve_name
@@ -54,10 +54,12 @@ def answer(
         snapshot = Snapshot()
         try:
             try:
-                with time_limit(seconds), ExitStack() as first:
-                    first.callback(snapshot.restore_names)  # the timer needs them
-                    # NumPy keeps its error and print settings in the context.
-                    value = copy_context().run(function, **json.loads(arguments))
+                with time_limit(seconds):
+                    try:
+                        # NumPy keeps its error and print settings in the context.
+                        value = copy_context().run(function, **json.loads(arguments))
+                    finally:
+                        snapshot.restore_builtins()  # ending the time limit needs them
             finally:
                 snapshot.restore()
         except BaseException as error:
@@ -73,4 +75,13 @@ def _failure(error: BaseException) -> dict[str, str]:
         if isinstance(error, stop):
             return {"kind": kind}
     message, lines = describe(error), own_traceback(error)
+    if type(error) is ValueError and not lines:  # a refusal, not the reader's own error
+        message = _as_sentence(str(error)[:500])
     return {"kind": "error", "message": message, "traceback": lines}
+
+
+def _as_sentence(text: str) -> str:
+    """Add a full stop, and a capital unless the first word may be a name in code."""
+    if text.startswith(("a ", "name ", "the ", "there ", "your ")):
+        text = text[0].upper() + text[1:]
+    return text if text.endswith((".", "?")) else f"{text}."
