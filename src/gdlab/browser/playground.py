@@ -1,10 +1,8 @@
 """What the playground page asks of Python. Each call stands alone."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout
-from inspect import isfunction, signature
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,9 +29,6 @@ RIVALS = {
     "L-BFGS": (gdlab.LBFGS, SERIES[4]),
 }
 _TITLE = "your optimiser"
-_GRADIENT = r"g|d_?(j|w|theta)|slopes?|(.*_)?grad(ient)?s?(_.*)?"
-_WEIGHTS = r"w|x|theta|weights?|param(eter)?s?"
-_RATE = r"lr|alpha|eta|α|η|learning_?rate|step_?size"
 
 Rates = Mapping[str, float | None]
 """The racers by name, each with a learning rate, or None if it has none as yet."""
@@ -141,11 +136,8 @@ def _family(name: str, source: str) -> Family:
         with redirect_stdout(None):
             names = reader_code.run(source, _TITLE, {"math": math})
         if "method" in names:
-            if isfunction(names["method"]):
-                _check_parameters(names["method"])
             return family(names["method"])
         if step := function_in(names, "step", _TITLE):
-            _check_parameters(step)
             return step_family(step)
         raise ValueError(
             "your optimiser must define step(theta, gradient), or set method to an "
@@ -154,25 +146,6 @@ def _family(name: str, source: str) -> Family:
 
     # Loaded afresh for each run, in case it keeps its memory in global variables.
     return load()._replace(make=lambda rate: load().make(rate))
-
-
-def _check_parameters(step: Any) -> None:
-    """Refuse a step whose own names show that it expects other arguments."""
-    parameters = list(signature(step).parameters.values())
-    if len(parameters) < 2:
-        return
-    first, second = (p.name for p in parameters[:2])
-    if re.fullmatch(_GRADIENT, first, re.I) or re.fullmatch(_WEIGHTS, second, re.I):
-        raise ValueError(
-            "your step is given the weights first and the gradient second, but it "
-            f"takes ({first}, {second}). Write step(theta, gradient)"
-        )
-    for p in parameters[1:]:
-        if p.default is p.empty and re.fullmatch(_RATE, p.name, re.I):
-            raise ValueError(
-                "your step must take the weights and the gradient, and then any of "
-                f"rate, state, k, objective: rename {p.name} to rate"
-            )
 
 
 def _run(

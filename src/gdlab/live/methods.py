@@ -1,6 +1,7 @@
 """Whatever a reader offers as an optimiser, and how a run of it ends."""
 
 import math
+import re
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, fields, is_dataclass, replace
@@ -20,6 +21,9 @@ from gdlab.optimizers.gradient_descent import GradientDescent
 from gdlab.stopping import DIVERGENCE_FACTOR
 
 _ON_REQUEST = ("rate", "state", "k", "objective")
+_GRADIENT = r"g|d_?(j|w|theta)|slopes?|(.*_)?grad(ient)?s?(_.*)?"
+_WEIGHTS = r"w|x|theta|weights?|param(eter)?s?"
+_RATE = r"lr|alpha|eta|α|η|learning_?rate|step_?size"
 
 
 class Family(NamedTuple):
@@ -99,6 +103,7 @@ def family(method: object) -> Family:
 
 def step_family(step: Callable[..., ArrayLike]) -> Family:
     """Accept a step function. The default of its ``rate`` is the reader's choice."""
+    _check_parameters(step)
     parameters = signature(step).parameters
     extras = list(parameters.values())[2:]
     unknown = [p for p in extras if p.name not in _ON_REQUEST and p.default is p.empty]
@@ -114,6 +119,25 @@ def step_family(step: Callable[..., ArrayLike]) -> Family:
     else:
         check_number(rate, "rate")
     return Family(lambda rate: StepFunction(step, wanted, rate), "rate" in wanted, rate)
+
+
+def _check_parameters(step: Any) -> None:
+    """Refuse a step whose own names show that it expects other arguments."""
+    parameters = list(signature(step).parameters.values())
+    if len(parameters) < 2:
+        return
+    first, second = (p.name for p in parameters[:2])
+    if re.fullmatch(_GRADIENT, first, re.I) or re.fullmatch(_WEIGHTS, second, re.I):
+        raise ValueError(
+            "your step is given the weights first and the gradient second, but it "
+            f"takes ({first}, {second}). Write step(theta, gradient)"
+        )
+    for p in parameters[1:]:
+        if p.default is p.empty and re.fullmatch(_RATE, p.name, re.I):
+            raise ValueError(
+                "your step must take the weights and the gradient, and then any of "
+                f"rate, state, k, objective: rename {p.name} to rate"
+            )
 
 
 def _of_optimizer(method: Any) -> Family:

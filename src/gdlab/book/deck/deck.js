@@ -27,7 +27,7 @@ function fitStage() {
 function overflows(body) {
   const tooWide = (part) => part.scrollWidth > part.clientWidth + 1;
   const parts = [body, ...body.querySelectorAll("pre, div.math mjx-container")];
-  return body.scrollHeight > body.clientHeight + 1 || parts.some(tooWide);
+  return body.scrollHeight > body.clientHeight || parts.some(tooWide);
 }
 
 function fitText(body) {
