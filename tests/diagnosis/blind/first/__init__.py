@@ -1,1 +1,1 @@
-"""Runs with known causes, for scoring only: never tune on these."""
+"""A first set of runs with known causes, written without sight of the detectors."""

@@ -9,8 +9,7 @@ from autograd.scipy.special import gammaln, logsumexp
 from sklearn import datasets
 
 import gdlab as gd
-
-from .case import Case
+from tests.diagnosis.blind.case import Case
 
 CASES = []
 

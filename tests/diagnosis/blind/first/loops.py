@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from sklearn import datasets
 from torch import nn, optim
 
-from .case import Case
+from tests.diagnosis.blind.case import Case
 
 CASES = []
 

@@ -9,8 +9,7 @@ from sklearn.datasets import load_iris, load_wine, make_moons
 
 import gdlab
 from gdlab import Adam, Function, GradientDescent, HeavyBall, minimize
-
-from .case import Case
+from tests.diagnosis.blind.case import Case
 
 
 class Lion(gdlab.Optimizer):

@@ -10,7 +10,7 @@ from sklearn.datasets import load_digits, make_friedman1
 from torch import nn
 from torch.optim import SGD, Adam, AdamW, RMSprop, lr_scheduler
 
-from .case import Case
+from tests.diagnosis.blind.case import Case
 
 
 @cache

@@ -11,8 +11,7 @@ import autograd.numpy as anp
 import numpy as np
 
 import gdlab
-
-from .case import Case
+from tests.diagnosis.blind.case import Case
 
 
 def log_sum_exp(scores):

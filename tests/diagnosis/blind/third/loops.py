@@ -10,7 +10,7 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from .case import Case
+from tests.diagnosis.blind.case import Case
 
 
 def batches(n, size, steps, shuffle=True):

@@ -1,0 +1,1 @@
+"""A fourth set of runs with known causes, written without sight of the detectors."""
