@@ -6,6 +6,7 @@ import pytest
 
 import gdlab
 from tests.diagnosis.blind.first import costs as first
+from tests.diagnosis.blind.fourth import costs as fourth
 from tests.diagnosis.blind.second import costs as second
 from tests.diagnosis.blind.third import costs as third
 
@@ -55,6 +56,10 @@ def test_a_fall_from_a_wild_start_is_no_evidence_of_health():
         (lambda: third.grape_variety(shuffle=False), "unshuffled"),
         (lambda: third.town_map(spread=0.0), "saddle"),
         (lambda: third.terrain(bias=-2.0), "dead-units"),
+        (lambda: fourth.emission_line(first_centre=16), "plateau"),
+        (lambda: fourth.deep_rings(gain=0.1), "vanishing-gradients"),
+        (lambda: fourth.deep_rings(gain=10.0), "exploding-gradients"),
+        (lambda: fourth.mineral_classifier(shuffle=False), "unshuffled"),
     ],
 )
 def test_a_cause_is_told_from_its_neighbour(make, cause):
@@ -63,3 +68,12 @@ def test_a_cause_is_told_from_its_neighbour(make, cause):
 
 def test_a_dip_that_explains_nothing_is_not_a_healthy_minimum():
     assert gdlab.diagnose(third.spectrum(centre=1.0)).verdict == "unknown"
+
+
+@pytest.mark.parametrize(("penalty", "verdict"), [(0, "unknown"), (0.02, "healthy")])
+def test_a_classifier_whose_weights_keep_growing_is_in_doubt(torch, penalty, verdict):
+    loops = import_module("tests.diagnosis.blind.fourth.loops")
+    watcher, _ = loops.numpy_screening(gdlab.watch, penalty=penalty)
+    diagnosis = gdlab.diagnose(watcher)
+    assert diagnosis.verdict == verdict
+    assert ("separable" in diagnosis.summary) == (penalty == 0)

@@ -26,7 +26,8 @@ def dead_units(layer: str, dead: int, units: int) -> str:
 
 def exploding_gradients(gradients: list[tuple[str, float]], growth: float) -> str:
     """``growth`` is the size of the outputs, for inputs of about 1."""
-    (first, early), *_, (last, late) = gradients
+    (first, _), *_, (last, late) = gradients
+    top, early = max(gradients[:-1], key=lambda layer: layer[1])
     if growth > 30:
         return (
             f"At the start the signal grows {rough(growth, 1)} times over on its way "
@@ -35,7 +36,7 @@ def exploding_gradients(gradients: list[tuple[str, float]], growth: float) -> st
     if early > 30 * late > 0:
         return (
             f"At the start the gradient grows from {rough(late, 1)} in {last} to "
-            f"{rough(early, 1)} in {first}."
+            f"{rough(early, 1)} in {top}."
         )
     return ""
 

@@ -103,6 +103,14 @@ def vanishing_gradients(m: Measurements) -> str:
         faint = 0.01 if len(m.layers) > layers.DEEP and not steps.crawls(m) else 0.003
         if evidence := layers.vanishing_gradients(_gradients(m, biases=True), faint):
             return evidence
+        # A signal that fades on the way up leaves every layer's gradient equally faint.
+        if (signals := _signals(m)) and rms(signals[0]):
+            left = rms(signals[-2]) / min(rms(signals[0]), 1)
+            if 0 < left < 1e-4:
+                return (
+                    f"At the start the signal fades to {rough(left, 1)} of its size on "
+                    "its way to the last layer, and the gradient fades with it."
+                )
     looped = [x.indices for x in m.layers if x.hidden]
     loop = looped[len(looped) // 2]
     uses = sum(np.array_equal(loop, layer.indices) for layer in m.layers)

@@ -33,9 +33,12 @@ def unshuffled(m: Measurements) -> str:
     if not excess > 3:
         return ""
     if m.open_ended:
-        if not _gains(m, m.trial("end", 1, "shuffled"), m.trial("end", 1, "stored")):
-            return ""
-    elif m.trial("optimum", 1, "stored") < _EXPLAINS * m.gap and not _reshuffled(m):
+        shuffled, stored = m.trial("end", 1, "shuffled"), m.trial("end", 1, "stored")
+        harmed = _gains(m, shuffled, stored) or _gains(m, _reshuffled(m), m.gap)
+    else:
+        shaken = m.trial("optimum", 1, "stored") >= _EXPLAINS * m.gap
+        harmed = shaken or _reshuffled(m) < m.gap / 4
+    if not harmed:
         return ""
     return (
         "The rows are read in their stored order, and that order is not random: "
@@ -44,16 +47,16 @@ def unshuffled(m: Measurements) -> str:
     )
 
 
-def _reshuffled(m: Measurements) -> bool:
-    """Say whether the run, replayed in shuffled batches, closes most of its gap.
+def _reshuffled(m: Measurements) -> float:
+    """Return the gap of the run replayed in shuffled batches, if that is affordable.
 
     Under a decaying rate the harm is done early, and no trial at the last rate sees it.
     """
     size, steps = m.run.batch_size, m.run.n_steps
     if steps > affordable(m.bare.batch(slice(size)), m.end.size, 5000):
-        return False
+        return np.inf
     *_, end = islice(descend(batches(m.objective, size), m.method, m.start), steps + 1)
-    return m.objective.at(end.theta).cost - m.optimum.cost < m.gap / 4
+    return m.objective.at(end.theta).cost - m.optimum.cost
 
 
 def _gains(m: Measurements, gap: float, before: float) -> bool:

@@ -204,6 +204,21 @@ def _end(loop: Loop) -> Notes:
     elif sudden and not wild and not np.isfinite(loop.losses).all():
         text = "No large update came before it. A NaN in the data would do that too."
         yield Note("unstable-formula", text)
+    elif _may_be_separable(loop):
+        text = "The loss nears 0 as the weights keep growing. If the classes are "
+        text += "separable there is no minimum: see whether a penalty stops them."
+        yield Note("separable", text, sure=False)
+
+
+def _may_be_separable(loop: Loop) -> bool:
+    """Whether a classifier of one layer is still gaining by larger weights alone."""
+    if loop.hints or len(loop.names) > 2 or len(loop.matrices) > 1:
+        return False
+    *_, third, last = loop.curve.quarters
+    sizes = [total(look, "size") for look in loop.looks[-6:]]
+    fading = 0 < last < min(0.9 * third, loop.curve.start / 10)
+    classifies = curve.guessing(loop.losses[0], 0.25)
+    return bool(classifies and fading and (np.diff(sizes) > 0).all())
 
 
 def _too_large(loop: Loop) -> Notes:
