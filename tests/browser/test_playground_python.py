@@ -138,6 +138,10 @@ def test_the_notes_say_what_the_map_cannot():
     assert notes() == ""
     assert "no minimum" in notes(cost=COSTS["No minimum"]["text"], start=[-1, -1])
     assert "no minimum" in notes(cost="x + y")
+    for pole in "-1/(x**2 + y**2)", "log((x - 0.3)**2 + y**2)", "-1/hypot(x, y - 3)":
+        assert "no minimum" in notes(cost=pole, start=[1, 2])
+    for cusp in "sqrt(abs(x)) + abs(y)", "-1/(x**2 + y**2 + 1e-6)":
+        assert "no minimum" not in notes(cost=cusp, start=[1, 2])
     assert "no minimum" in notes(cost="x**2 + y**2 + np.random.rand()")
     assert notes(start=[0, 0]).startswith("The gradient is zero")
     assert "finite differences" in notes(cost="math.cosh(x) + y**2")

@@ -33,7 +33,10 @@ def way_down(cost: Cost, start: Array, slopes: Array) -> Array | None:
         journey = sizes
     lowest, beyond = cost(end), [cost(end + t * journey) for t in (1e-4, 0.1, 1)]
     rises = max(beyond) > lowest + 1e-12 * abs(lowest) and beyond[0] < math.inf
-    return np.array(trail) if settled and rises else None
+    # At a pole, much of the whole depth lies within a millionth of the journey.
+    depth = max(h for h in [cost(start), *beyond] if h < math.inf) - lowest
+    wall = min(cost(end + t * journey) for t in (-1e-6, 1e-6)) - lowest
+    return np.array(trail) if settled and rises and wall <= depth / 5 else None
 
 
 def around(cost: Cost, start: Array, slopes: Array, trail: Array | None) -> Array:
