@@ -140,6 +140,7 @@ def test_the_notes_say_what_the_map_cannot():
     assert "no minimum" in notes(cost="x + y")
     for pole in "-1/(x**2 + y**2)", "log((x - 0.3)**2 + y**2)", "-1/hypot(x, y - 3)":
         assert "no minimum" in notes(cost=pole, start=[1, 2])
+    assert "no minimum" in notes(cost="log(abs(x - 0.3)) + 100*y**2", start=[1, 2])
     for cusp in "sqrt(abs(x)) + abs(y)", "-1/(x**2 + y**2 + 1e-6)":
         assert "no minimum" not in notes(cost=cusp, start=[1, 2])
     assert "no minimum" in notes(cost="x**2 + y**2 + np.random.rand()")

@@ -33,10 +33,13 @@ def way_down(cost: Cost, start: Array, slopes: Array) -> Array | None:
         journey = sizes
     lowest, beyond = cost(end), [cost(end + t * journey) for t in (1e-4, 0.1, 1)]
     rises = max(beyond) > lowest + 1e-12 * abs(lowest) and beyond[0] < math.inf
-    # At a pole, much of the whole depth lies within a millionth of the journey.
-    depth = max(h for h in [cost(start), *beyond] if h < math.inf) - lowest
-    wall = min(cost(end + t * journey) for t in (-1e-6, 1e-6)) - lowest
-    return np.array(trail) if settled and rises and wall <= depth / 5 else None
+    # Close to a minimum the walls are low. Close to a pole they are already high.
+    near, far = (
+        min(cost(end + t * journey), cost(end - t * journey)) - lowest
+        for t in (1e-6, 1e-3)
+    )
+    pole = near > abs(far) / 5 + 1e-9 * (abs(lowest) + abs(cost(start)))
+    return np.array(trail) if settled and rises and not pole else None
 
 
 def around(cost: Cost, start: Array, slopes: Array, trail: Array | None) -> Array:
