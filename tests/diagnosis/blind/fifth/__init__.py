@@ -1,0 +1,1 @@
+"""The fifth blind test set."""
