@@ -20,9 +20,9 @@ from gdlab.book.running import Runner
 from gdlab.book.slide_marks import mark_code, mark_text
 from gdlab.book.source_pages import (
     SharedSidebar,
+    SourcePages,
     link_chapters_to_source,
     source_of,
-    write_source_pages,
 )
 
 _STATIC = Path(__file__).parent / "static"
@@ -50,7 +50,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("doctree-read", prepare_boxes)
     # Early, or Sphinx would offer each linked module as a download.
     app.connect("doctree-read", link_chapters_to_source, priority=100)
-    app.connect("html-collect-pages", write_source_pages)
+    SourcePages(app)
     app.connect("html-page-context", SharedSidebar(), priority=400)  # before the theme
     app.connect("html-page-context", use_default_branch, priority=900)
     app.add_directive("live-figure", LiveFigureDirective)

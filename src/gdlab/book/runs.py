@@ -116,6 +116,8 @@ def _run(chapter: Path, notebook: NotebookNode) -> list[Any]:
         coalesce_streams=True,
         resources={"metadata": {"path": chapter.parent}},
     )
+    client.km = client.create_kernel_manager()
+    client.km.transport_encryption = "auto"  # or each kernel warns that it has none
     results: list[Any] = []
     with client.setup_kernel(env=os.environ | _KERNEL_VARIABLES):
         for index, cell in enumerate(notebook.cells):

@@ -21,17 +21,28 @@ def _page(file: Path) -> str:
     return f"source/{file.relative_to(PACKAGE).with_suffix('').as_posix()}"
 
 
-def write_source_pages(app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
-    """Yield a highlighted page for each module, with an anchor on every line."""
-    assert isinstance(app.builder, StandaloneHTMLBuilder)
-    for file in sorted(PACKAGE.rglob("*.py")):
-        name = file.relative_to(PACKAGE.parent)
-        if name.parts[1] not in ("book", "teaching"):
-            code = app.builder.highlighter.highlight_block(
-                file.read_text(encoding="utf-8"), "python", lineanchors="line"
-            )
-            body = f'<h1 class="source">{escape(name.as_posix())}</h1>{code}'
-            yield _page(file), {"title": name.as_posix(), "body": body}, "page.html"
+class SourcePages:
+    """Writes a page for each module that is linked to, with an anchor on every line."""
+
+    def __init__(self, app: Sphinx) -> None:
+        self._addresses: set[str] = set()
+        app.connect("doctree-read", self._note_links, priority=900)  # once all are made
+        app.connect("html-collect-pages", self._pages)
+
+    def _note_links(self, app: Sphinx, doctree: nodes.document) -> None:
+        for link in doctree.findall(nodes.reference):
+            self._addresses.add(link.get("refuri", "").partition("#")[0])
+
+    def _pages(self, app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
+        assert isinstance(app.builder, StandaloneHTMLBuilder)
+        for file in sorted(PACKAGE.rglob("*.py")):
+            if f"../{_page(file)}.html" in self._addresses:
+                name = file.relative_to(PACKAGE.parent).as_posix()
+                code = app.builder.highlighter.highlight_block(
+                    file.read_text(encoding="utf-8"), "python", lineanchors="line"
+                )
+                body = f'<h1 class="source">{escape(name)}</h1>{code}'
+                yield _page(file), {"title": name, "body": body}, "page.html"
 
 
 class SharedSidebar:

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import urljoin
 
-from bs4 import BeautifulSoup, Tag
-from bs4.filter import SoupStrainer
+from lxml.html import HtmlElement, document_fromstring
 
 from gdlab.book.search.formulas import plain_formula
 
-_HEADINGS = ["h1", "h2", "h3", "h4", "h5", "h6"]
+_HEADINGS = "h1 | h2 | h3 | h4 | h5 | h6"
 # A search must not give an answer away, nor quote a table of figures or drawing code.
 _UNSEARCHED = {"solution", "hint", "headerlink", "hide", "text_html", "viewcode-link"}
 
@@ -27,47 +26,51 @@ class Passage:
 
 def passages(address: str, html: str) -> Iterator[Passage]:
     """Yield a page's exercises, terms and API names, and the rest of each section."""
-    article = BeautifulSoup(html, "html.parser", parse_only=SoupStrainer("article"))
-    for tag in article.find_all(class_=True):
-        classes = set(tag.get_attribute_list("class"))
-        if classes & _UNSEARCHED or (tag.name == "div" and "math" in classes):
-            tag.extract()
+    article = document_fromstring(html).find(".//article")
+    for tag in article.xpath(".//*[@class]"):
+        classes = set(tag.get("class").split())
+        if classes & _UNSEARCHED or (tag.tag == "div" and "math" in classes):
+            tag.drop_tree()
         elif "math" in classes:
-            tag.string = plain_formula(tag.get_text()[2:-2])
-    page = _text(article.h1) if article.h1 else address
+            tag.text, tag[:] = plain_formula(tag.text_content()[2:-2]), []
+    page = next(map(_text, article.iter("h1")), address)
     # Last first, so that each is taken out of the passage that contains it.
-    for tag in reversed(article.find_all(["section", "div", "dt"], id=True)):
+    for tag in reversed(article.xpath("(.//section | .//div | .//dt)[@id]")):
         if parts := _parts(tag):
             kind, title, body = parts
-            name = str(tag["id"]) if kind in ("name", "member") else _text(title)
-            title.extract()
-            body.extract()
-            code = [_text(block.extract()) for block in body.find_all("pre")]
-            for cell in body.find_all(["td", "th"]):
-                cell.append(" ·")
-            links = body.find_all("a", href=True) if kind == "term" else []
+            heading = _take(title)
+            code = [_take(block) for block in body.findall(".//pre")]
+            for cell in body.xpath(".//td | .//th"):
+                cell.tail = f" ·{cell.tail or ''}"
+            links = body.xpath(".//a/@href") if kind == "term" else []
             yield Passage(
                 kind=kind,
-                address=f"{address}#{tag['id']}",
+                address=f"{address}#{tag.get('id')}",
                 page=page,
-                title=name,
-                prose=_text(body),
+                title=tag.get("id") if kind in ("name", "member") else heading,
+                prose=_take(body),
                 code=" ".join(code),
-                taught_at=urljoin(address, str(links[-1]["href"])) if links else "",
+                taught_at=urljoin(address, links[-1]) if links else "",
             )
 
 
-def _parts(tag: Tag) -> tuple[str, Tag, Tag] | None:
+def _parts(tag: HtmlElement) -> tuple[str, HtmlElement, HtmlElement] | None:
     """Return the kind, title and body of the passage that a tag begins, if any."""
-    if tag.name == "dt":
-        kind = "term" if str(tag["id"]).startswith("term-") else "name"
-        kind = "member" if tag.find_parent("dd") else kind
-        return (kind, tag, body) if (body := tag.find_next_sibling("dd")) else None
-    if "exercise" in tag.get_attribute_list("class"):
-        return ("exercise", tag.p, tag) if tag.p else None
-    heading = tag.find(_HEADINGS, recursive=False)
-    return ("section", heading, tag) if heading else None
+    if tag.tag == "dt":
+        kind = "term" if tag.get("id").startswith("term-") else "name"
+        kind = "member" if tag.xpath("ancestor::dd") else kind
+        bodies = tag.xpath("following-sibling::dd")
+        return (kind, tag, bodies[0]) if bodies else None
+    kind = "exercise" if "exercise" in tag.classes else "section"
+    titles = tag.xpath(".//p" if kind == "exercise" else _HEADINGS)
+    return (kind, titles[0], tag) if titles else None
 
 
-def _text(tag: Tag) -> str:
-    return " ".join(tag.get_text().split())
+def _take(tag: HtmlElement) -> str:
+    """Remove an element from the page, and return its text."""
+    tag.drop_tree()
+    return _text(tag)
+
+
+def _text(tag: HtmlElement) -> str:
+    return " ".join(tag.text_content().split())
