@@ -7,6 +7,7 @@ import pytest
 import gdlab
 from tests.diagnosis.blind.first import costs as first
 from tests.diagnosis.blind.fourth import costs as fourth
+from tests.diagnosis.blind.score import Logged
 from tests.diagnosis.blind.second import costs as second
 from tests.diagnosis.blind.third import costs as third
 
@@ -57,6 +58,8 @@ def test_a_fall_from_a_wild_start_is_no_evidence_of_health():
         (lambda: third.town_map(spread=0.0), "saddle"),
         (lambda: third.terrain(bias=-2.0), "dead-units"),
         (lambda: fourth.emission_line(first_centre=16), "plateau"),
+        (lambda: fourth.emission_line(first_centre=12), "plateau"),
+        (lambda: fourth.deep_rings(gain=50.0), "vanishing-gradients"),
         (lambda: fourth.deep_rings(gain=0.1), "vanishing-gradients"),
         (lambda: fourth.deep_rings(gain=10.0), "exploding-gradients"),
         (lambda: fourth.mineral_classifier(shuffle=False), "unshuffled"),
@@ -77,3 +80,16 @@ def test_a_classifier_whose_weights_keep_growing_is_in_doubt(torch, penalty, ver
     diagnosis = gdlab.diagnose(watcher)
     assert diagnosis.verdict == verdict
     assert ("separable" in diagnosis.summary) == (penalty == 0)
+
+
+def test_so_is_its_log(torch):
+    loops = import_module("tests.diagnosis.blind.fourth.loops")
+    diagnosis = gdlab.diagnose(loops.numpy_screening(Logged, penalty=0)[0].rows)
+    assert diagnosis.verdict == "unknown"
+    assert "separable" in diagnosis.summary
+
+
+def test_units_that_an_overflow_switched_off_are_not_blamed(torch):
+    cases = import_module("tests.diagnosis.blind.third.loops").CASES
+    (case,) = (case for case in cases if case.name == "surface-long-step")
+    assert gdlab.diagnose(case.make(gdlab.watch)).causes == ["step-too-large"]

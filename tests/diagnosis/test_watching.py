@@ -34,6 +34,40 @@ def train(rate=0.1, *, fill=None, bias=0.0, units=1, carry=0, sign=1, skip=""):
     return watcher
 
 
+def train_tanh(slope=lambda h: 1 - h**2, shown=lambda j: j, factor=1, decay=0, seed=1):
+    rng, watcher = np.random.default_rng(seed), gdlab.watch()
+    w = {"W": rng.normal(0, 0.5, (4, 16)), "V": rng.normal(0, 0.25, (16, 1))}
+    for _ in range(600):
+        h = np.tanh(X @ w["W"])
+        error = h @ w["V"] - np.sin(2 * X[:, :1]) - X[:, 1:2]
+        d = error / len(X)
+        g = {"W": X.T @ (d @ w["V"].T * slope(h)), "V": h.T @ d}
+        g = {name: factor * (g[name] + decay * w[name]) for name in w}
+        w = {name: w[name] - 0.1 / factor * g[name] for name in w}
+        watcher.record(shown(np.mean(error**2) / 2), weights=w, gradients=g)
+    return watcher
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("slope", [lambda h: h * (1 - h), lambda h: 1, lambda h: -h])
+def test_a_wrong_slope_on_the_full_batch_is_never_healthy(slope, seed):
+    diagnosis = gdlab.diagnose(train_tanh(slope, seed=seed))
+    assert diagnosis.verdict != "healthy"
+    assert diagnosis.causes in ([], ["wrong-gradient"])
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    "habit",
+    [{"shown": np.sqrt}, {"factor": 100}, {"factor": 0.5}]
+    + [{"decay": decay} for decay in (0.001, 0.01, 0.1)],
+    ids=str,
+)
+def test_a_root_a_sum_or_an_unrecorded_penalty_is_no_wrong_gradient(habit, seed):
+    diagnosis = gdlab.diagnose(train_tanh(**habit, seed=seed))
+    assert "wrong-gradient" not in diagnosis.causes
+
+
 def test_a_sound_loop_is_healthy():
     assert gdlab.diagnose(train()).verdict == "healthy"
 

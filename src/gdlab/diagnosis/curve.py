@@ -24,6 +24,11 @@ _CANNOT_TELL = (
     "or a slip in the loss can leave a curve like this. Compare it with the loss of "
     "predicting a constant and of a linear model, or look inside with gdlab.watch."
 )
+_CREEPS = (
+    "But it creeps towards 0, as a classifier's does once it gets every training row "
+    "right and only its weights grow. A sound network may do that, and so does a "
+    "linear model on separable classes, which has no minimum. Log a validation loss."
+)
 
 
 class Sign(NamedTuple):
@@ -75,6 +80,13 @@ class Curve:
         steady = (np.diff(self.values) <= 0).all()
         return bool(steady and 0 <= self.values[-1] <= 1e-9 * self.early)
 
+    def creeps_to_zero(self) -> bool:
+        """Whether a classifier's loss ends by falling as 1/k, or not much faster."""
+        *_, third, last = self.quarters  # on 1/k, the last is 0.71 of the third
+        fitted = guessing(self.start, 0.25) and 0 < self.end < self.start / 20
+        steady = 0.6 * third < last < 0.85 * third - self.error
+        return bool(fitted and steady and self.end < 0.97 * last + 3 * self.error)
+
     def has_settled(self) -> bool:
         """Whether the fall between the last two quarters is surely over by the end.
 
@@ -111,6 +123,8 @@ def diagnose_log(log: Log) -> Diagnosis:
     if not signs:
         curve = Curve(log)
         shown = f"{curve}, and the curve shows no symptom."
+        if curve.creeps_to_zero() and not len(log.validation.values):
+            return Diagnosis("unknown", f"{shown} {_CREEPS}")
         if curve.is_conclusive():
             return Diagnosis("healthy", f"{shown} {NO_PROOF}")
         return Diagnosis("unknown", f"{shown} {_CANNOT_TELL}")

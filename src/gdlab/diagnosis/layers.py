@@ -26,9 +26,9 @@ def dead_units(layer: str, dead: int, units: int) -> str:
 
 def exploding_gradients(gradients: list[tuple[str, float]], growth: float) -> str:
     """``growth`` is the size of the outputs, for inputs of about 1."""
-    (first, _), *_, (last, late) = gradients
+    (first, lowest), *_, (last, late) = gradients
     top, early = max(gradients[:-1], key=lambda layer: layer[1])
-    if growth > 30:
+    if growth > 30 and lowest > 1e-3 * late:  # saturated units pass no gradient back
         return (
             f"At the start the signal grows {rough(growth, 1)} times over on its way "
             f"from {first} to {last}, and the gradient grows with it."

@@ -147,7 +147,7 @@ def saddle(m: Measurements) -> str:
     # The tail of a hill also curves downward, but falls away on one side only.
     sides = probes.costs_along(m.objective, m.end, direction, np.r_[-reach, reach])
     falls = least < -1e-4 * abs(greatest) and sides.max() < m.last
-    felt = -least * distance**2 > 1e-6 * m.gap  # any plain has some faint bend
+    felt = -least * distance**2 > 1e-3 * m.gap  # any plain has some faint bend
     if falls and felt and (not m.layers or slope < 1e-6 * -least):
         return (
             "The gradient has all but vanished, yet the cost curves downward in one "

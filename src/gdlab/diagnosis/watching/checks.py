@@ -26,8 +26,8 @@ def diagnose_loop(log: Log, looks: list[Look], wiring: Wiring | None) -> Diagnos
         return curve.diagnose_log(log)
     loop, notes = Loop(log, looks, wiring), list[Note]()
     # Each is apt to produce the symptoms of those after it, so the first sure one wins.
-    checks = slips, _scaling, _order, _gradient, _exploding, _dead, _vanishing, _end
-    for check in checks:
+    inside = _scaling, _order, _gradient, _not_the_slope, _exploding, _dead, _vanishing
+    for check in slips, *inside, _end:
         if not any(note.sure for note in notes):
             notes += check(loop)
     # Any fault can look like one of the step, so here even a doubt ends the search.
@@ -120,10 +120,39 @@ def _gradient(loop: Loop) -> Notes:
     elif risen and loop.agreement > 0.15 and np.mean(uphill) < 0.1:
         text = "The loss rose, on steps that went against the gradient and did not "
         text += "overshoot."
-        yield Note("wrong-gradient", text, "cycle" not in loop.hints)
+        yield _unless_penalised(loop, text, "cycle" not in loop.hints)
     elif np.mean(loop.cosines[-6:] > 0.15) > 0.8 and (times := loop.unkept()) > 3:
         text = f"The gradients promise {rough(times, 1)} times the fall that there is."
         yield Note("wrong-gradient", text, sure=False)
+
+
+def _not_the_slope(loop: Loop) -> Notes:
+    """On the full batch, each step is a finite difference that tests the gradient."""
+    if loop.wiring or len(kept := loop.kept()) < 6:
+        return
+    best = max(abs(share) for _, share in kept)
+    enough = 0.05 * abs(loop.curve.end) / loop.updates
+    off = [
+        (look, share)
+        for look, share in kept
+        if share < min(best, 1) / 3 and -look.slope * best > enough
+    ]
+    if len(off) >= 3:
+        look, share = min(off, key=lambda pair: pair[1])
+        text = (
+            f"Near step {look.step} the loss changes by {rough(share)} times what the "
+            "gradient predicts, and elsewhere by another factor. So the gradient is "
+            "not the slope of the loss that was recorded."
+        )
+        yield _unless_penalised(loop, text, bool(loop.hints))
+
+
+def _unless_penalised(loop: Loop, text: str, sure: bool) -> Note:
+    """A penalty that the recorded loss leaves out looks the same, as weights shrink."""
+    sizes = [sum(x.square for x in look.layers.values()) for look in loop.looks]
+    if sizes[-1] < sizes[0]:
+        text += " If the gradient has a penalty in it, record the loss with it too."
+    return Note("wrong-gradient", text, sure and sizes[-1] >= sizes[0])
 
 
 def _exploding(loop: Loop) -> Notes:
@@ -146,8 +175,8 @@ def _exploding(loop: Loop) -> Notes:
 
 
 def _dead(loop: Loop) -> Notes:
-    # A loss of exactly 0 has no gradient either.
-    if "sudden-nan" in loop.symptoms or abs(loop.losses[-1]) < 1e-6:
+    # An overflow switches units off, and a loss of exactly 0 has no gradient either.
+    if loop.symptoms & {"sudden-nan", "blow-up"} or abs(loop.losses[-1]) < 1e-6:
         return
     recent, off = loop.looks[-max(3, len(loop.looks) // 4) :], {}
     for name in loop.names:

@@ -30,6 +30,7 @@ class Layer:
     is_matrix: bool
     rows: int = 0
     size: float = nan  # before the update, where that was seen
+    square: float = 0.0  # the sum of the squared weights, likewise
     gradient: float = nan  # over the entries that are not zero
     change: float = nan
     peak: float = nan  # the gradient's largest row
@@ -140,7 +141,7 @@ def _compare(
             if _alike(gradient, change):
                 slope += _dot(gradient, change)
         if weights is not None:
-            layer.size = _size(weights)
+            layer.size, layer.square = _size(weights), _dot(weights, weights)
             if seek_copies and layer.is_matrix:
                 layer.copies = _copies(weights)
             elif seek_copies and shape[0] > 2 and layer.change > 0:

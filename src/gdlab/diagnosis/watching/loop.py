@@ -88,6 +88,22 @@ class Loop:
         fall = max(curve.quarters[1] - curve.quarters[3], 0)
         return float(promised / (fall + 2 * curve.error + 1e-6 * abs(curve.end)))
 
+    def kept(self) -> list[tuple[Look, float]]:
+        """The loss's change over what the gradient predicts, where the curve is smooth.
+
+        Every row is then in every step, so a right gradient gives one constant: 1, or
+        the factor that it leaves out.
+        """
+        found, steps = [], self.log.loss.steps
+        for look in self.looks:
+            place = max(int(np.searchsorted(steps, look.step)), 2)
+            near = slice(place - 2, place + 3)
+            moves = np.diff(self.losses[near]) / np.diff(steps[near])
+            smooth = len(moves) == 4 and np.ptp(moves) < 0.5 * abs(moves).min()
+            if smooth and look.agreement > 0.9 and look.slope < 0:
+                found.append((look, float(moves.mean() / look.slope)))
+        return found
+
     def named(self, *names: str) -> str:
         """Name a few arrays. In PyTorch, name their layers, with the type of each."""
         labels = {}
