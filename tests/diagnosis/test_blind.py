@@ -5,6 +5,7 @@ from importlib import import_module
 import pytest
 
 import gdlab
+from tests.diagnosis.blind.fifth import costs as fifth
 from tests.diagnosis.blind.first import costs as first
 from tests.diagnosis.blind.fourth import costs as fourth
 from tests.diagnosis.blind.score import Logged
@@ -63,6 +64,7 @@ def test_a_fall_from_a_wild_start_is_no_evidence_of_health():
         (lambda: fourth.deep_rings(gain=0.1), "vanishing-gradients"),
         (lambda: fourth.deep_rings(gain=10.0), "exploding-gradients"),
         (lambda: fourth.mineral_classifier(shuffle=False), "unshuffled"),
+        (lambda: fifth.claims(scale=100.0), "poor-scaling"),
     ],
 )
 def test_a_cause_is_told_from_its_neighbour(make, cause):
@@ -82,14 +84,32 @@ def test_a_classifier_whose_weights_keep_growing_is_in_doubt(torch, penalty, ver
     assert ("separable" in diagnosis.summary) == (penalty == 0)
 
 
-def test_so_is_its_log(torch):
+@pytest.mark.parametrize(
+    ("folder", "name", "causes"),
+    [
+        ("third", "surface-long-step", ["step-too-large"]),
+        ("fourth", "numpy_rents: rate past the limit", ["step-too-large"]),
+        ("fourth", "sensor: no decay", ["noise-floor"]),
+        ("fifth", "ratings: constant step", ["noise-floor"]),
+        ("fifth", "rents: raw units", ["poor-scaling"]),
+        ("fifth", "tower: wide start", ["exploding-gradients"]),
+    ],
+)
+def test_a_loop_has_its_cause_named(torch, folder, name, causes):
+    cases = import_module(f"tests.diagnosis.blind.{folder}.loops").CASES
+    (case,) = (case for case in cases if case.name == name)
+    assert gdlab.diagnose(case.make(gdlab.watch)).causes == causes
+
+
+def test_sizes_from_a_users_own_backward_are_not_trusted(torch):
+    loops = import_module("tests.diagnosis.blind.fifth.loops")
+    diagnosis = gdlab.diagnose(loops.coder(gdlab.watch, slip=True)[0])
+    assert diagnosis.verdict == "unknown"
+    assert "Swish.backward" in diagnosis.summary
+
+
+def test_a_log_that_creeps_to_zero_is_in_doubt(torch):
     loops = import_module("tests.diagnosis.blind.fourth.loops")
     diagnosis = gdlab.diagnose(loops.numpy_screening(Logged, penalty=0)[0].rows)
     assert diagnosis.verdict == "unknown"
     assert "separable" in diagnosis.summary
-
-
-def test_units_that_an_overflow_switched_off_are_not_blamed(torch):
-    cases = import_module("tests.diagnosis.blind.third.loops").CASES
-    (case,) = (case for case in cases if case.name == "surface-long-step")
-    assert gdlab.diagnose(case.make(gdlab.watch)).causes == ["step-too-large"]

@@ -150,8 +150,9 @@ def mending_step(m: Measurements) -> float | None:
 
 
 def far_below_limit(m: Measurements) -> bool:
-    """Say whether a user's own cost would bear thirty times the rate."""
-    return not m.model and 0 < 30 * (m.rate or 0) < (_limit(m) or 0)
+    """Say whether a user's own cost would bear thirty times the highest rate."""
+    highest = ingredients.rate_of(m.method, m.peak) or 0
+    return not m.model and 0 < 30 * highest < (_limit(m) or 0)
 
 
 def _unstable(m: Measurements) -> bool:

@@ -58,12 +58,16 @@ def diagnose_loop(log: Log, looks: list[Look], wiring: Wiring | None) -> Diagnos
 
 def _advice(loop: Loop) -> list[str]:
     wiring, advice = loop.wiring, []
-    if wiring and median(wiring.accuracy) < min(2 * wiring.chance, wiring.chance + 0.1):
+    if loop.guesses:
         advice += ["Its last batches were classified little better than by guessing."]
     if loop.symptoms:
         advice += ["Check that each row goes with its target, and fit one small batch."]
+    if "flat" in loop.hints and not wiring:
+        advice += ["Print the residuals' shape: a column less a flat array is a table."]
     if loop.symptoms and not wiring:
         advice += ["Test the gradient with gdlab.check_gradient."]
+    if loop.hints and loop.own_backward:
+        advice += [f"Test {loop.own_backward}.backward with PyTorch's gradcheck."]
     if loop.symptoms and any("_hh" in name for name in loop.names):
         advice += ["Try shorter sequences too: gradients fade along them, unseen."]
     return advice
@@ -77,6 +81,12 @@ def _scaling(loop: Loop) -> Notes:
         return
     # A weight's gradient is its feature's size times that of its unit's bias.
     first = (loop.matrices or loop.names)[0]
+    if not loop.matrices and (times := _lasting_imbalance(loop, first)) > 25:
+        text = (
+            f"To the end, the batches shake one weight of {loop.named(first)} "
+            f"{rough(times, 1)} times as hard as another, as a larger feature would."
+        )
+        yield Note("poor-scaling", text, bool(loop.hints))
     layer, *rest = map(loop.at_first, dict.fromkeys([first, *loop.names]))
     bias = next((x.gradient for x in rest if x.silent is not None and x.rows > 3), 0)
     feature = layer.peak / (bias or np.nan)
@@ -91,6 +101,16 @@ def _scaling(loop: Loop) -> Notes:
     elif len(loop.names) <= 2 and loop.losses[:2].max() > 1000 * abs(loop.losses[0]):
         text = "One step raised the loss a thousandfold. Are the features standardised?"
         yield Note("poor-scaling", text, sure=False)
+
+
+def _lasting_imbalance(loop: Loop, name: str) -> float:
+    """In a linear model, the noise in a weight's gradient grows with its feature."""
+    seen = [look.layers[name].entries for look in loop.looks[6:] if name in look.layers]
+    slopes = np.array([entries for entries in seen if entries is not None])
+    if len(slopes) < 6 or not slopes.all() or not loop.is_noisy():
+        return np.nan
+    sizes = np.median(abs(np.diff(slopes, axis=0)), axis=0)
+    return float(sizes.max() / sizes.min())
 
 
 def _order(loop: Loop) -> Notes:
@@ -171,7 +191,8 @@ def _exploding(loop: Loop) -> Notes:
         text += f"the weights are {rough(gain / 1.1, 1)} times the size of He's start."
     if text:
         extreme = growth > 1000 or early > max(1, 300 * late)
-        yield Note("exploding-gradients", text, bool(loop.hints) or extreme)
+        sure = bool(loop.hints or extreme) and not loop.own_backward
+        yield Note("exploding-gradients", text, sure)
 
 
 def _dead(loop: Loop) -> Notes:
@@ -218,7 +239,9 @@ def _vanishing(loop: Loop) -> Notes:
     faint = 1e-5 if not loop.hints else 1e-3 if travel > 0.02 else 1e-4
     ends = [(loop.named(name), sizes[name]) for name in (matrices[0], top)]
     if text := layers.vanishing_gradients(ends, faint):
-        yield Note("vanishing-gradients", text, bool(loop.hints))
+        yield Note(
+            "vanishing-gradients", text, bool(loop.hints and not loop.own_backward)
+        )
 
 
 def _end(loop: Loop) -> Notes:
@@ -275,16 +298,16 @@ def _too_large(loop: Loop) -> Notes:
 
 
 def _noise_floor(loop: Loop) -> Notes:
-    (_, second, _, last), late = loop.curve.quarters, median(loop.strides[-6:])
     # On its noise floor, SGD lies above the minimum by a quarter of the fall that each
     # update promises.
-    excess = -np.mean([look.slope for look in loop.looks[-8:]]) / 4
-    level = last > 0.7 * second - loop.curve.error
-    high = late > 0.02 and level and excess > 0.3 * abs(last)
-    wild = late > 0.12 and "noisy" in loop.hints
+    excess = -np.mean([look.slope for look in loop.late]) / 4
+    stride = median(loop.strides[-6:])
+    high = stride > 0.025 and excess > 0.2 * abs(np.mean(loop.curve.quarters[1:]))
+    wild = stride > 0.12 and "noisy" in loop.hints
     if (high or wild) and median(loop.cosines[-8:]) < 0.3:
-        text = f"{_moved('A typical late', late)} Successive gradients do not agree."
-        yield Note("noise-floor", text, bool(loop.hints))
+        text = f"{_moved('A typical late', stride)} Successive gradients do not agree."
+        left = loop.curve.end > loop.curve.start / 10
+        yield Note("noise-floor", text, bool(loop.hints or left))
 
 
 def _too_small(loop: Loop) -> Notes:

@@ -37,6 +37,7 @@ class Layer:
     imbalance: float = nan  # that, over its middle row
     copies: bool = False  # whether all its rows, or all its columns, are alike
     silent: NDArray[np.bool_] | None = None  # the units whose gradient is exactly zero
+    entries: NDArray[np.float64] | None = None  # a short vector's gradient, in NumPy
 
 
 @dataclass
@@ -68,6 +69,7 @@ class Wiring:
     chance: float = nan  # a classifier's accuracy if it guessed
     accuracy: deque[float] = field(default_factory=lambda: deque(maxlen=6))  # of late
     squashed_twice: str = ""  # "Softmax" or "Sigmoid"
+    own_backward: str = ""  # the name of an autograd.Function that the user wrote
     broadcast: tuple[int, ...] = ()  # the shape of outputs that met crosswise targets
     one_target: int = 0  # of the first four batches, those pulled to a single number
     batch_classes: Counter[int | None] = field(default_factory=Counter)  # None if mixed

@@ -29,6 +29,7 @@ class Loop:
     Attributes:
         symptoms: What the curve of training losses surely shows.
         hints: Those, and what it may show. Empty if the curve is healthy.
+        guesses: Whether it ends by classifying little better than chance.
         names: The arrays of weights, from the input to the output.
         agreement: The usual cosine between successive gradients. It is near 1 after
             short steps, near 0 amid noise, and negative after steps that overshoot.
@@ -40,10 +41,16 @@ class Loop:
         training = [sign for sign in self.signs if sign.symptom != "parting"]
         self.symptoms = {sign.symptom for sign in training if sign.sure}
         self.hints = {sign.symptom for sign in training}
+        self.own_backward = wiring.own_backward if wiring else ""
+        chance = wiring.chance if wiring else np.nan
+        accuracy = median(wiring.accuracy if wiring else [])
+        self.guesses = accuracy < min(2 * chance, chance + 0.1)
+        self.hints |= {"flat"} if self.guesses else set()
         self.losses = log.loss.values
         self.updates = (wiring and wiring.steps) or log.loss.steps[-1]
         lost = log.loss.steps[~np.isfinite(self.losses)].min(initial=np.inf)
         self.looks = [look for look in looks if look.step < lost] or looks[:1]
+        self.late = [k for k in self.looks if k.step > log.loss.steps[-1] / 3]
         self.first, layers = looks[0], self.looks[-1].layers
         self.names = list(layers)
         if wiring and wiring.ran.keys() >= layers.keys():
@@ -70,6 +77,12 @@ class Loop:
         changes, sizes = self.history(name, "change"), self.history(name, "size")
         return len(changes) > 3 and not any(changes) and len(set(sizes)) == 1
 
+    def is_noisy(self) -> bool:
+        """Whether the loss goes up and down at random, as from batch to batch."""
+        moves = np.diff(self.losses[len(self.losses) // 2 :])
+        turns = np.mean(np.sign(moves[1:]) * np.sign(moves[:-1]) < 0)  # 2/3 for noise
+        return bool(0.5 < turns < 0.8 and self.curve.noise > 1e-3 * abs(self.curve.end))
+
     def overshoots(self) -> bool:
         """Whether steps often land where the gradient points back."""
         return bool(np.mean(self.cosines < -0.15) > 0.15 or not self.agreement > 0.1)
@@ -81,9 +94,8 @@ class Loop:
         """
         if len(self.losses) < 40 or not np.isfinite(self.losses).all():
             return np.nan
-        late = [k for k in self.looks if k.step > self.log.loss.steps[-1] / 3]
         # A step's own batch flatters it, and the next one's gradient does not.
-        promised = median(-k.slope * k.agreement for k in late) * self.updates / 2
+        promised = median(-k.slope * k.agreement for k in self.late) * self.updates / 2
         curve = self.curve
         fall = max(curve.quarters[1] - curve.quarters[3], 0)
         return float(promised / (fall + 2 * curve.error + 1e-6 * abs(curve.end)))

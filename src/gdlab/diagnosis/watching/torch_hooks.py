@@ -200,6 +200,8 @@ class Hooks:
         if module is self._model and _training():
             self._inside, self._calls = False, self._calls + 1
             if self._calls == 1 and getattr(output, "grad_fn", None) and output.ndim:
+                if not (self._records or self.wiring.steps):
+                    self.wiring.own_backward = _own_backward(output.grad_fn)
                 last = _name(_past_reshaping(output.grad_fn))
                 output.register_hook(
                     partial(_weakly(self._on_output), output.detach(), last)
@@ -289,6 +291,18 @@ def _read_graph(root: Any, wiring: Wiring) -> None:
         if squash and inputs and _name(_past_reshaping(inputs[0])) == squash:
             wiring.squashed_twice = squash
         waiting += [(parent, in_loss and (square or not shape)) for parent in inputs]
+
+
+def _own_backward(root: Any) -> str:
+    """Name an autograd.Function in the graph that is not PyTorch's own."""
+    nodes, seen = [root], {root, None}
+    for node in nodes:
+        own = getattr(node, "_forward_cls", None)
+        if own and not own.__module__.startswith("torch."):
+            return str(own.__name__)
+        nodes += (parents := {parent for parent, _ in node.next_functions} - seen)
+        seen |= parents
+    return ""
 
 
 def _name(node: Any) -> str:

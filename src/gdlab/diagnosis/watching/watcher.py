@@ -10,6 +10,8 @@ import gdlab
 from gdlab.diagnosis.logs import Log, Series, number
 from gdlab.diagnosis.watching.looks import Look, Looks, Sample, Wiring, part_of
 
+_SHORT = 256  # entries of a vector that is kept whole
+
 
 class Watcher:
     """What :func:`watch` returns. Pass it to :func:`diagnose`, at any time."""
@@ -105,6 +107,8 @@ class Watcher:
             # Which axis of a matrix holds the units is a convention; a bias has one.
             if look and np.ndim(bias := np.squeeze(gradients[name])) == 1:
                 look.layers[str(name)].silent = bias == 0
+                if len(bias) <= _SHORT:
+                    look.layers[str(name)].entries = bias.astype(float)
 
 
 def watch(model: Any = None, optimizer: Any = None) -> Watcher:
