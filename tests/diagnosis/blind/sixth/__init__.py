@@ -1,0 +1,1 @@
+"""The sixth blind set of training loops."""
