@@ -93,12 +93,28 @@ def test_a_classifier_whose_weights_keep_growing_is_in_doubt(torch, penalty, ver
         ("fifth", "ratings: constant step", ["noise-floor"]),
         ("fifth", "rents: raw units", ["poor-scaling"]),
         ("fifth", "tower: wide start", ["exploding-gradients"]),
+        ("sixth", "tower-large-start", ["exploding-gradients"]),
+        ("sixth", "sensor-negated", ["no-minimum"]),
+        ("sixth", "ratings-rank", ["overfitting"]),
+        ("sixth", "encoder-fast", ["step-too-large", "dead-units"]),
+        ("sixth", "echo-slow", []),
+        ("sixth", "scratch-summed", []),
+        ("sixth", "ratings-unmasked", []),
     ],
 )
-def test_a_loop_has_its_cause_named(torch, folder, name, causes):
+def test_a_broken_loop_gets_its_cause_or_none(torch, folder, name, causes):
     cases = import_module(f"tests.diagnosis.blind.{folder}.loops").CASES
     (case,) = (case for case in cases if case.name == name)
-    assert gdlab.diagnose(case.make(gdlab.watch)).causes == causes
+    diagnosis = gdlab.diagnose(case.make(gdlab.watch))
+    assert diagnosis.causes == causes
+    assert diagnosis.verdict != "healthy"
+
+
+def test_a_healthy_verdict_says_if_the_gradient_was_not_tested(torch):
+    loops = import_module("tests.diagnosis.blind.sixth.loops")
+    in_batches, whole = loops.scratch(gdlab.watch)[0], loops.ratings(gdlab.watch)[0]
+    assert "not tested" in gdlab.diagnose(in_batches).summary
+    assert "not tested" not in gdlab.diagnose(whole).summary
 
 
 def test_sizes_from_a_users_own_backward_are_not_trusted(torch):

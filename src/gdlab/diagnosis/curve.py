@@ -339,8 +339,10 @@ def _pace(curve: Curve) -> Iterator[Sign]:
     elif not trend and curve.start - curve.end <= 3 * curve.start_error:
         noisy = Sign("The loss is too noisy to show whether it falls.", "noisy")
         yield noisy if curve.error > 0.05 * abs(curve.end) else level
-    elif straight and curve.end < min(0, curve.start - 10 * abs(curve.start)):
-        yield Sign(f"{curve}, and is not slowing.", "bottomless", step, True)
+    elif curve.end < min(0, curve.start - 10 * abs(curve.start)):
+        # A falling rate slows even a fall that has no end.
+        pace = "and is not slowing." if straight else "far below 0. Is its sign right?"
+        yield Sign(f"{curve}, {pace}", "bottomless", step, straight)
     elif straight and fall < 0.5:
         yield Sign(f"{curve}, and has hardly begun to level off.", "slow", step, True)
     elif fall < 0.1 and classes:
@@ -414,7 +416,8 @@ def _validation(curve: Curve, log: Log) -> Iterator[Sign]:
         falling = curve.fall(np.interp(step, curve.smooth_steps, curve.smooth)) > 0.1
         text += ", while the training loss fell." if falling else "."
         lasting = np.median(values[-3:]) - best > rise / 2
-        yield Sign(text, "parting", step, falling and lasting and size > 0.25)
+        wide = size > (0.15 if end > 20 * abs(curve.end) else 0.25)
+        yield Sign(text, "parting", step, falling and lasting and wide)
     elif curve.fall(curve.start) > 0.5 and end > max(
         4 * abs(curve.end), 0.7 * values[0]
     ):

@@ -53,6 +53,8 @@ def diagnose_loop(log: Log, looks: list[Look], wiring: Wiring | None) -> Diagnos
         f"{loop.curve}, and the curve shows no symptom. Nor does anything seen "
         f"inside, at {len(looks)} of the updates. {curve.NO_PROOF}"
     )
+    if not wiring and len(loop.kept()) < 6:
+        summary += " Its gradient was not tested: gdlab.check_gradient does that."
     return Diagnosis("healthy", summary)
 
 
@@ -122,7 +124,9 @@ def _order(loop: Loop) -> Notes:
     harmed = loop.hints & _RISING or loop.unkept() > 2
     if (repeats and harmed) or (lasts and noisy and loop.unkept() > 10):
         text = "Successive batches pull the same way, and later ones undo their work."
-        yield Note("unshuffled", text, median(loop.cosines[:4]) > 0)
+        # A sum of gradients that is never cleared swings too, and ever more widely.
+        swells = not loop.wiring and loop.curve.end > 3 * loop.curve.quarters[0]
+        yield Note("unshuffled", text, median(loop.cosines[:4]) > 0 and not swells)
 
 
 def _gradient(loop: Loop) -> Notes:
@@ -150,7 +154,8 @@ def _not_the_slope(loop: Loop) -> Notes:
     """On the full batch, each step is a finite difference that tests the gradient."""
     if loop.wiring or len(kept := loop.kept()) < 6:
         return
-    best = max(abs(share) for _, share in kept)
+    shares = np.array([share for _, share in kept])
+    best = abs(shares).max()
     enough = 0.05 * abs(loop.curve.end) / loop.updates
     off = [
         (look, share)
@@ -165,6 +170,12 @@ def _not_the_slope(loop: Loop) -> Notes:
             "not the slope of the loss that was recorded."
         )
         yield _unless_penalised(loop, text, bool(loop.hints))
+    elif shares[-1] > 30 * shares[0] > 0:
+        text = (
+            "The loss goes on changing where its gradient has all but vanished. Is it "
+            "the gradient of another loss, or has it a penalty that was not recorded?"
+        )
+        yield Note("wrong-gradient", text, sure=False)
 
 
 def _unless_penalised(loop: Loop, text: str, sure: bool) -> Note:
@@ -222,9 +233,11 @@ def _dead(loop: Loop) -> Notes:
         cause = "step-too-large" if killed else "vanishing-gradients"
         yield Note(cause, f"{text} They are saturated.", sure)
         return
-    yield Note("dead-units", text, sure or (share == 1 and not killed))
+    notes = [Note("dead-units", text, sure or (share == 1 and not killed))]
     if killed:
-        yield Note("step-too-large", "The updates switched off living units.", sure)
+        notes += [Note("step-too-large", "Updates switched off living units.", sure)]
+    # If the loss was thrown upward too, a new start would die in the same way.
+    yield from reversed(notes) if loop.symptoms & _RISING else notes
 
 
 def _vanishing(loop: Loop) -> Notes:
@@ -249,7 +262,8 @@ def _end(loop: Loop) -> Notes:
     grown = total(loop.looks[-1], "size") / (total(loop.first, "size") or np.nan)
     wild = median(loop.strides[-2:]) > 0.5 or (grown > 100 and len(loop.matrices) > 1)
     sudden = len(loop.looks) == 1 or "sudden-nan" in loop.symptoms
-    if "bottomless" in loop.symptoms:
+    steepens = median(loop.gradients[-5:]) > 10 * median(loop.gradients[:5])
+    if "bottomless" in (loop.hints if steepens else loop.symptoms):
         yield Note("no-minimum", "The loss falls ever further below zero.")
     elif "softmax-limit" in loop.symptoms and not loop.wiring:
         yield Note("double-softmax", "The loss is pressed against that limit.")
@@ -280,7 +294,8 @@ def _too_large(loop: Loop) -> Notes:
     trusted = bool(loop.wiring or (early and loop.overshoots()))
     # A linear model's first steps may well outgrow its weights; a network's should not.
     ending = median(loop.losses[-20:]) / abs(loop.losses[0])
-    telling = len(loop.matrices) > 1 or (trusted and ending > 2)
+    rose = ending > 2 and loop.symptoms  # or the first batch was low by chance
+    telling = len(loop.matrices) > 1 or (trusted and rose)
     jolted = loop.symptoms or (loop.hints & _RISING and any(loop.cosines[:3] < 0))
     if telling and opening > (0.5 if jolted else 1.5):
         text, sure = _moved("An early", opening), bool(loop.symptoms) or ending >= 0.2
