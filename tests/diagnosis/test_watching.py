@@ -68,6 +68,18 @@ def test_a_root_a_sum_or_an_unrecorded_penalty_is_no_wrong_gradient(habit, seed)
     assert "wrong-gradient" not in diagnosis.causes
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_fit_that_converges_near_chance_is_not_told_to_hurry(seed):
+    rng, watcher, w = np.random.default_rng(seed), gdlab.watch(), np.zeros(10)
+    x = rng.normal(size=(5000, 10))
+    cost = gdlab.Logistic(x, rng.random(5000) < gdlab.sigmoid(0.2 * x[:, 0]))
+    for _ in range(150):
+        loss, gradient = cost.value_and_gradient(w)
+        w = w - gradient
+        watcher.record(loss, weights={"w": w}, gradients={"w": gradient})
+    assert gdlab.diagnose(watcher).verdict == "unknown"
+
+
 def test_a_sound_loop_is_healthy():
     assert gdlab.diagnose(train()).verdict == "healthy"
 

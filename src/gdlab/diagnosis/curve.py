@@ -269,11 +269,10 @@ def _swings(curve: Curve) -> Iterator[Sign]:
 
 
 def _spike(curve: Curve) -> int | None:
-    """Find a point above the start, and far above the scatter of those before it."""
+    """Find the highest point above the start, and far above those before it."""
     values = curve.values
-    for place in np.flatnonzero(values > 1.5 * abs(max(curve.first, curve.start)))[
-        :200
-    ]:
+    high = np.flatnonzero(values > 1.5 * abs(max(curve.first, curve.start)))[:200]
+    for place in high[np.argsort(-values[high])]:
         before = values[max(place - 20, 0) : place]
         if place > 4 and values[place] > before.mean() + 6 * before.std():
             return int(place)
@@ -351,9 +350,9 @@ def _pace(curve: Curve) -> Iterator[Sign]:
         curve.early - curve.end < 2 * curve.start_error and not trend
     ):
         text = (
-            f"{curve}. Early on it was already near {rough(curve.early, 3)}, so there "
-            "is too little progress to judge by. See whether predicting a constant "
-            f"does as well.{chance}"
+            f"{curve}. Early on it was already near {rough(curve.early, 3)}, so it "
+            "either converged at once or learnt little. See whether predicting a "
+            f"constant does as well.{chance}"
         )
         yield Sign(text, "noisy" if curve.noise > 0.2 * abs(curve.end) else "flat")
     elif progress < 0.9 and late > 0.1 and settled:

@@ -64,8 +64,8 @@ def _advice(loop: Loop) -> list[str]:
         advice += ["Its last batches were classified little better than by guessing."]
     if loop.symptoms:
         advice += ["Check that each row goes with its target, and fit one small batch."]
-    if "flat" in loop.hints and not wiring:
-        advice += ["Print the residuals' shape: a column less a flat array is a table."]
+    if "flat" in loop.hints and not (wiring or loop.matrices):
+        advice += ["In a regression, see that predictions and targets have one shape."]
     if loop.symptoms and not wiring:
         advice += ["Test the gradient with gdlab.check_gradient."]
     if loop.hints and loop.own_backward:
@@ -144,7 +144,7 @@ def _gradient(loop: Loop) -> Notes:
     elif risen and loop.agreement > 0.15 and np.mean(uphill) < 0.1:
         text = "The loss rose, on steps that went against the gradient and did not "
         text += "overshoot."
-        yield _unless_penalised(loop, text, "cycle" not in loop.hints)
+        yield from _unless_penalised(loop, text, "cycle" not in loop.hints)
     elif np.mean(loop.cosines[-6:] > 0.15) > 0.8 and (times := loop.unkept()) > 3:
         text = f"The gradients promise {rough(times, 1)} times the fall that there is."
         yield Note("wrong-gradient", text, sure=False)
@@ -169,21 +169,22 @@ def _not_the_slope(loop: Loop) -> Notes:
             "gradient predicts, and elsewhere by another factor. So the gradient is "
             "not the slope of the loss that was recorded."
         )
-        yield _unless_penalised(loop, text, bool(loop.hints))
+        yield from _unless_penalised(loop, text, bool(loop.hints))
     elif shares[-1] > 30 * shares[0] > 0:
         text = (
-            "The loss goes on changing where its gradient has all but vanished. Is it "
-            "the gradient of another loss, or has it a penalty that was not recorded?"
+            "Late in the run the loss changes far more than its gradient predicts. Is "
+            "it the gradient of another loss, or has it a penalty that is not recorded?"
         )
         yield Note("wrong-gradient", text, sure=False)
 
 
-def _unless_penalised(loop: Loop, text: str, sure: bool) -> Note:
+def _unless_penalised(loop: Loop, text: str, sure: bool) -> Notes:
     """A penalty that the recorded loss leaves out looks the same, as weights shrink."""
     sizes = [sum(x.square for x in look.layers.values()) for look in loop.looks]
+    yield Note("wrong-gradient", text, sure and sizes[-1] >= sizes[0])
     if sizes[-1] < sizes[0]:
-        text += " If the gradient has a penalty in it, record the loss with it too."
-    return Note("wrong-gradient", text, sure and sizes[-1] >= sizes[0])
+        text = "If the gradient has a penalty in it, record the loss with it too."
+        yield Note("wrong-gradient", text, sure=False)
 
 
 def _exploding(loop: Loop) -> Notes:
@@ -330,6 +331,8 @@ def _too_small(loop: Loop) -> Notes:
         return  # a model that was trained before has little left to gain
     late = median(loop.strides[-6:])
     travel, left = late * loop.updates, median(loop.gradients[-3:]) / loop.gradients[0]
+    if left < 0.02:
+        return  # the steps are short because little slope is left
     # The gradient is nearly as large as it was, and keeps pointing one way.
     unspent = left > (0.4 if travel < 1 else 0.7) and median(loop.cosines[-8:]) > 0.4
     crawls = unspent and loop.curve.fall(loop.curve.start) < 0.3
