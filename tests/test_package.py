@@ -21,7 +21,7 @@ LAYERS = [
     (
         "cli __main__ teaching book",
         "sphinx_exercise lunr "
-        "sphinx docutils bs4 nbclient nbformat jinja2 markupsafe psutil "
+        "sphinx docutils bs4 lxml nbclient nbformat jinja2 markupsafe psutil "
         "jupyter_client jupyter_core IPython markdown_it myst_parser",
     ),
     (
