@@ -97,6 +97,7 @@ def test_a_classifier_whose_weights_keep_growing_is_in_doubt(torch, penalty, ver
         ("sixth", "sensor-negated", ["no-minimum"]),
         ("sixth", "ratings-rank", ["overfitting"]),
         ("sixth", "encoder-fast", ["step-too-large", "dead-units"]),
+        ("sixth", "attention-fast", ["step-too-large", "dead-units"]),
         ("sixth", "echo-slow", []),
         ("sixth", "scratch-summed", []),
         ("sixth", "ratings-unmasked", []),
