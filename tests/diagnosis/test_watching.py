@@ -80,6 +80,34 @@ def test_a_fit_that_converges_near_chance_is_not_told_to_hurry(seed):
     assert gdlab.diagnose(watcher).verdict == "unknown"
 
 
+def jitter(gradient, every=1):
+    rng, watcher = np.random.default_rng(0), gdlab.watch()
+    for k in range(200):
+        g = gradient(rng, k)
+        arrays = {"weights": {"w": rng.normal(size=np.shape(g))}, "gradients": {"w": g}}
+        watcher.record(1 + rng.random(), **(arrays if k % every == 0 else {}))
+    return gdlab.diagnose(watcher)
+
+
+@pytest.mark.parametrize(
+    ("gradient", "every"),
+    [
+        (lambda rng, k: rng.normal(size=3 + k // 50), 1),
+        (lambda rng, k: [1, *rng.normal(size=2)], 1),
+        (lambda rng, k: rng.normal(), 1),
+        (lambda rng, k: rng.normal(size=3), 150),
+    ],
+    ids=["growing", "one entry constant", "one weight", "seldom given"],
+)
+def test_weights_that_only_jitter_are_neither_unscaled_nor_slow(gradient, every):
+    assert not {"poor-scaling", "step-too-small"} & set(jitter(gradient, every).causes)
+
+
+def test_tensors_may_be_given_as_arrays(torch):
+    tensors = jitter(lambda rng, k: torch.tensor(rng.normal(size=3)))
+    assert repr(tensors) == repr(jitter(lambda rng, k: rng.normal(size=3)))
+
+
 def test_a_sound_loop_is_healthy():
     assert gdlab.diagnose(train()).verdict == "healthy"
 

@@ -108,11 +108,13 @@ def _scaling(loop: Loop) -> Notes:
 def _lasting_imbalance(loop: Loop, name: str) -> float:
     """In a linear model, the noise in a weight's gradient grows with its feature."""
     seen = [look.layers[name].entries for look in loop.looks[6:] if name in look.layers]
-    slopes = np.array([entries for entries in seen if entries is not None])
-    if len(slopes) < 6 or not slopes.all() or not loop.is_noisy():
+    slopes = [entries for entries in seen if entries is not None]
+    if len(slopes) < 6 or len(set(map(len, slopes))) > 1 or not loop.is_noisy():
         return np.nan
     sizes = np.median(abs(np.diff(slopes, axis=0)), axis=0)
-    return float(sizes.max() / sizes.min())
+    # A sparse feature, or a gradient with no noise, shows nothing of its size.
+    telling = np.all(slopes) and sizes.all()
+    return float(sizes.max() / sizes.min()) if telling else np.nan
 
 
 def _order(loop: Loop) -> Notes:
@@ -298,6 +300,7 @@ def _too_large(loop: Loop) -> Notes:
     rose = ending > 2 and loop.symptoms  # or the first batch was low by chance
     telling = len(loop.matrices) > 1 or (trusted and rose)
     jolted = loop.symptoms or (loop.hints & _RISING and any(loop.cosines[:3] < 0))
+    mean_cosine = loop.cosines[4:].mean() if len(loop.cosines) > 4 else np.nan
     if telling and opening > (0.5 if jolted else 1.5):
         text, sure = _moved("An early", opening), bool(loop.symptoms) or ending >= 0.2
     elif loop.symptoms & {*_RISING, "sudden-nan"}:
@@ -305,7 +308,7 @@ def _too_large(loop: Loop) -> Notes:
             _moved("One", max(loop.strides)),
             trusted and max(loop.strides) > 5e-3,
         )
-    elif late > 0.01 and np.mean(loop.cosines[4:]) < (-0.3 if loop.hints else -0.7):
+    elif late > 0.01 and mean_cosine < (-0.3 if loop.hints else -0.7):
         text = "Each gradient points back against the last."
         sure = trusted and bool(loop.hints - _STALLED)
     else:
@@ -316,7 +319,7 @@ def _too_large(loop: Loop) -> Notes:
 def _noise_floor(loop: Loop) -> Notes:
     # On its noise floor, SGD lies above the minimum by a quarter of the fall that each
     # update promises.
-    excess = -np.mean([look.slope for look in loop.late]) / 4
+    excess = -np.mean([look.slope for look in loop.late] or np.nan) / 4
     stride = median(loop.strides[-6:])
     high = stride > 0.025 and excess > 0.2 * abs(np.mean(loop.curve.quarters[1:]))
     wild = stride > 0.12 and "noisy" in loop.hints
@@ -331,8 +334,8 @@ def _too_small(loop: Loop) -> Notes:
         return  # a model that was trained before has little left to gain
     late = median(loop.strides[-6:])
     travel, left = late * loop.updates, median(loop.gradients[-3:]) / loop.gradients[0]
-    if left < 0.02:
-        return  # the steps are short because little slope is left
+    if left < 0.02 or late > 0.2:
+        return  # the steps are short because little slope is left, or are not short
     # The gradient is nearly as large as it was, and keeps pointing one way.
     unspent = left > (0.4 if travel < 1 else 0.7) and median(loop.cosines[-8:]) > 0.4
     crawls = unspent and loop.curve.fall(loop.curve.start) < 0.3

@@ -46,8 +46,9 @@ class Loop:
         accuracy = median(wiring.accuracy if wiring else [])
         self.guesses = accuracy < min(2 * chance, chance + 0.1)
         self.losses = log.loss.values
-        worse = accuracy < 0.8 and 1 < median(self.losses[-20:]) / -np.log(chance) < 3
-        self.hints |= {"flat"} if self.guesses or worse else set()  # than guessing
+        times_guessing = median(self.losses[-20:]) / -np.log(chance)
+        if self.guesses or (accuracy < 0.8 and 1 < times_guessing < 3):
+            self.hints.add("flat")
         self.updates = (wiring and wiring.steps) or log.loss.steps[-1]
         lost = log.loss.steps[~np.isfinite(self.losses)].min(initial=np.inf)
         self.looks = [look for look in looks if look.step < lost] or looks[:1]

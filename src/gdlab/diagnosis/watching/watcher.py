@@ -105,10 +105,10 @@ class Watcher:
             look = self._looks.on_update(self._steps, samples)
         for name in gradients if look else ():
             # Which axis of a matrix holds the units is a convention; a bias has one.
-            if look and np.ndim(bias := np.squeeze(gradients[name])) == 1:
-                look.layers[str(name)].silent = bias == 0
-                if len(bias) <= _SHORT:
-                    look.layers[str(name)].entries = bias.astype(float)
+            if look and np.ndim(bias := np.squeeze(np.asarray(gradients[name]))) == 1:
+                layer = look.layers[str(name)]
+                layer.silent = bias == 0
+                layer.entries = bias.astype(float) if len(bias) <= _SHORT else None
 
 
 def watch(model: Any = None, optimizer: Any = None) -> Watcher:
