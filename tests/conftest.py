@@ -13,9 +13,7 @@ matplotlib.use("agg")
 
 @pytest.fixture(scope="module")
 def browser():
-    # The headless shell opens a page in far less time than the whole browser.
-    usual = ["chromium-headless-shell", "chromium", "google-chrome"]
-    names = [os.environ.get("GDLAB_CHROMIUM", ""), *usual]
+    names = [os.environ.get("GDLAB_CHROMIUM", ""), "chromium", "google-chrome"]
     # Ubuntu's `chromium` is often a snap, which cannot read temporary folders.
     found = [path for path in map(shutil.which, names) if path and "snap" not in path]
     if not found:
