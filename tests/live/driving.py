@@ -76,7 +76,9 @@ class Shown:
     def swipe(self, *points, rest=0):
         """Draw a finger through points of the page, after resting for some seconds."""
         self.page.screenshot()  # a touch goes to whatever was last painted there
-        device, now = self.page.context.new_cdp_session(self.page), time.time() - rest
+        # A browser dates no event before its page opened, so let the rest pass first.
+        device, now = self.page.context.new_cdp_session(self.page), time.time()
+        time.sleep(rest)
         for i, point in enumerate([*points, None]):
             kind = "End" if point is None else "Move" if i else "Start"
             touches = [dict(zip("xy", point, strict=True))] if point else []
