@@ -324,6 +324,15 @@ def test_a_broadcast_is_found(torch, nn, train, item):
     assert pairs != "shape-mismatch"
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_step_that_kills_units_is_named_before_them(torch, nn, train, seed):
+    torch.manual_seed(seed)
+    hidden = nn.Linear(6, 24), nn.ReLU(), nn.Linear(24, 24), nn.ReLU()
+    model = nn.Sequential(*hidden, nn.Linear(24, 3))
+    watcher = train(model, torch.optim.Adam(model.parameters(), 10))
+    assert gdlab.diagnose(watcher).causes == ["step-too-large", "dead-units"]
+
+
 def test_the_layer_at_fault_is_named(torch, nn, mlp, train):
     def first_finding(*arguments):
         finding = gdlab.diagnose(train(*arguments, steps=40)).findings[0]

@@ -236,11 +236,9 @@ def _dead(loop: Loop) -> Notes:
         cause = "step-too-large" if killed else "vanishing-gradients"
         yield Note(cause, f"{text} They are saturated.", sure)
         return
-    notes = [Note("dead-units", text, sure or (share == 1 and not killed))]
-    if killed:
-        notes += [Note("step-too-large", "Updates switched off living units.", sure)]
-    # If the loss was thrown upward too, a new start would die in the same way.
-    yield from reversed(notes) if loop.symptoms & _RISING else notes
+    if killed:  # this comes first, since a new start would die in the same way
+        yield Note("step-too-large", "Updates switched off living units.", sure)
+    yield Note("dead-units", text, sure or (share == 1 and not killed))
 
 
 def _vanishing(loop: Loop) -> Notes:
