@@ -1,0 +1,1 @@
+"""The seventh blind set of training loops."""
