@@ -58,6 +58,9 @@ def assert_stands_alone(site, chapter):
         literal.decompose()
     prose = shown.get_text()
     assert re.findall(r"\{(?:eq|eval|ref|prf:\w+)\}|:::|:class:|:label:", prose) == []
+    for formula in re.finditer(r"\$\$.*?\$\$|\$.*?\$", prose, re.DOTALL):
+        around = prose[formula.start() - 1] + prose[formula.end() : formula.end() + 1]
+        assert not re.search(r"\w", around), f"VS Code leaves {formula[0]} raw"
     for number in page.select("figure .caption-number, .proof .caption-number"):
         assert number.get_text().strip().replace("Fig.", "Figure") in prose
     for number in page.select(".eqno"):
