@@ -99,6 +99,8 @@ def test_a_classifier_whose_weights_keep_growing_is_in_doubt(torch, penalty, ver
         ("sixth", "echo-slow", []),
         ("sixth", "scratch-summed", []),
         ("sixth", "ratings-unmasked", []),
+        ("seventh", "playlists anneal=False", ["noise-floor"]),
+        ("seventh", "delivery_times column_target=True", []),
     ],
 )
 def test_a_broken_loop_gets_its_cause_or_none(torch, folder, name, causes):
@@ -109,9 +111,17 @@ def test_a_broken_loop_gets_its_cause_or_none(torch, folder, name, causes):
     assert diagnosis.verdict != "healthy"
 
 
-@pytest.mark.parametrize("name", ["encoder-fast", "attention-fast"])
-def test_a_wild_attention_model_is_blamed_on_its_step(torch, name):
-    cases = import_module("tests.diagnosis.blind.sixth.loops").CASES
+@pytest.mark.parametrize(
+    ("folder", "name"),
+    [
+        ("sixth", "encoder-fast"),
+        ("sixth", "attention-fast"),
+        ("seventh", "concrete_strength lr=0.5"),
+        ("seventh", "pulse_widths lr=0.3"),
+    ],
+)
+def test_a_wild_run_is_blamed_on_its_step(torch, folder, name):
+    cases = import_module(f"tests.diagnosis.blind.{folder}.loops").CASES
     (case,) = (case for case in cases if case.name == name)
     # These runs are chaotic: how many units die depends on the processor's rounding.
     causes = gdlab.diagnose(case.make(gdlab.watch)).causes

@@ -288,3 +288,30 @@ def test_bad_records_are_refused():
     with pytest.raises(ValueError, match=r"torch\.nn\.Module"):
         gdlab.watch("model")
     assert gdlab.diagnose(watcher).verdict == "unknown"
+
+
+def regression(offset, *, broadcast, centred=False, dtype=float):
+    features = X - centred * X.mean(0)
+    A, y = np.c_[np.ones(100), features], offset + X.sum(1) + Y[:, 0] / 10
+    A, y, w = A.astype(dtype), y.astype(dtype), np.zeros(5, dtype)
+    watcher = gdlab.watch()
+    for _ in range(200):
+        error = A @ w - (y[:, None] if broadcast else y)
+        g = 2 * np.atleast_2d(error).mean(0) @ A / 100
+        w = w - 0.1 * g
+        watcher.record(np.mean(error**2), weights={"w": w}, gradients={"w": g})
+    return gdlab.diagnose(watcher)
+
+
+@pytest.mark.parametrize("dtype", [float, np.float32])
+@pytest.mark.parametrize("centred", [False, True])
+@pytest.mark.parametrize("offset", [5, 100, 10_000])
+def test_learning_only_the_mean_is_neither_health_nor_scaling(offset, centred, dtype):
+    diagnosis = regression(offset, broadcast=True, centred=centred, dtype=dtype)
+    assert diagnosis.verdict == "unknown"
+    assert "one shape" in diagnosis.summary
+
+
+@pytest.mark.parametrize("offset", [0, 5, 100])
+def test_a_sound_regression_is_healthy_with_an_offset(offset):
+    assert regression(offset, broadcast=False).verdict == "healthy"

@@ -333,6 +333,40 @@ def test_a_step_that_kills_units_is_named_before_them(torch, nn, train, seed):
     assert gdlab.diagnose(watcher).causes == ["step-too-large", "dead-units"]
 
 
+@pytest.mark.parametrize("criterion", ["MSELoss", "L1Loss"])
+@pytest.mark.parametrize("outputs", [1, 3])
+@pytest.mark.parametrize(("paired", "expected"), [(1, "healthy"), (0, "unknown")])
+def test_fitting_an_offset_is_no_progress(
+    torch, nn, criterion, outputs, paired, expected
+):
+    X, other = torch.randn(2, 2000, 5)
+    y = 30 + 2 * (X if paired else other)[:, :outputs] + torch.randn(2000, 1) / 3
+    model = nn.Sequential(nn.Linear(5, 32), nn.ReLU(), nn.Linear(32, outputs))
+    optimizer = torch.optim.Adam(model.parameters(), 0.02)
+    watcher = gdlab.watch(model, optimizer)
+    for rows in torch.randint(2000, (500, 64)):
+        loss = getattr(nn, criterion)()(model(X[rows]), y[rows])
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        watcher.record(loss)
+    assert verdict(watcher) == expected
+
+
+def test_a_robust_loss_far_from_its_targets_is_no_second_sigmoid(torch, nn):
+    model, X = nn.Linear(4, 1), torch.randn(32, 4) / 20
+    nn.init.constant_(model.bias, -0.32)  # where that gradient too is nearly constant
+    optimizer = torch.optim.SGD(model.parameters(), 0.1)
+    watcher = gdlab.watch(model, optimizer)
+    for _ in range(60):
+        loss = nn.functional.huber_loss(model(X), 3 + X[:, :1])
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        watcher.record(loss)
+    assert "double-softmax" not in gdlab.diagnose(watcher).causes
+
+
 def test_the_layer_at_fault_is_named(torch, nn, mlp, train):
     def first_finding(*arguments):
         finding = gdlab.diagnose(train(*arguments, steps=40)).findings[0]

@@ -1,20 +1,15 @@
-"""From what a watcher saw to a diagnosis.
-
-Sizes vary widely among sound runs, so on a healthy curve they raise at most a doubt.
-"""
+"""From what a watcher saw to a diagnosis."""
 
 import numpy as np
 
-from gdlab.diagnosis import curve, layers
+from gdlab.diagnosis import curve
 from gdlab.diagnosis.causes import CAUSES
 from gdlab.diagnosis.logs import Log
-from gdlab.diagnosis.report import Diagnosis, Finding, rough
+from gdlab.diagnosis.report import Diagnosis, Finding
+from gdlab.diagnosis.watching import inside, steps
 from gdlab.diagnosis.watching.looks import Look, Wiring
-from gdlab.diagnosis.watching.loop import Loop, Note, Notes, median, total
+from gdlab.diagnosis.watching.loop import Loop, Note
 from gdlab.diagnosis.watching.wiring import slips
-
-_RISING = {"blow-up", "climb", "swings"}
-_STALLED = {"constant", "flat", "slow"}
 
 
 @np.errstate(all="ignore")
@@ -25,13 +20,11 @@ def diagnose_loop(log: Log, looks: list[Look], wiring: Wiring | None) -> Diagnos
     if short or not any(look.layers for look in looks[-1:]):
         return curve.diagnose_log(log)
     loop, notes = Loop(log, looks, wiring), list[Note]()
-    # Each is apt to produce the symptoms of those after it, so the first sure one wins.
-    inside = _scaling, _order, _gradient, _not_the_slope, _exploding, _dead, _vanishing
-    for check in slips, *inside, _end:
+    for check in slips, *inside.CHECKS:  # the first sure one wins
         if not any(note.sure for note in notes):
             notes += check(loop)
     # Any fault can look like one of the step, so here even a doubt ends the search.
-    for check in _too_large, _noise_floor, _too_small, _rough_start:
+    for check in steps.CHECKS:
         if loop.strides and not notes:
             notes += check(loop)
 
@@ -62,9 +55,11 @@ def _advice(loop: Loop) -> list[str]:
     wiring, advice = loop.wiring, []
     if loop.guesses:
         advice += ["Its last batches were classified little better than by guessing."]
-    if loop.symptoms:
+    if constant := not loop.hints and loop.fits_a_constant():
+        advice += ["Predicting a constant may do about as well."]
+    if loop.symptoms or constant:
         advice += ["Check that each row goes with its target, and fit one small batch."]
-    if "flat" in loop.hints and not (wiring or loop.matrices):
+    if not wiring and (constant or ("flat" in loop.hints and not loop.matrices)):
         advice += ["In a regression, see that predictions and targets have one shape."]
     if loop.symptoms and not wiring:
         advice += ["Test the gradient with gdlab.check_gradient."]
@@ -73,294 +68,3 @@ def _advice(loop: Loop) -> list[str]:
     if loop.symptoms and any("_hh" in name for name in loop.names):
         advice += ["Try shorter sequences too: gradients fade along them, unseen."]
     return advice
-
-
-def _scaling(loop: Loop) -> Notes:
-    if loop.wiring:
-        if text := layers.raw_inputs(loop.wiring.input_size):
-            harm = loop.hints or loop.wiring.output_size > 3
-            yield Note("poor-scaling", text, bool(harm))
-        return
-    # A weight's gradient is its feature's size times that of its unit's bias.
-    first = (loop.matrices or loop.names)[0]
-    if not loop.matrices and (times := _lasting_imbalance(loop, first)) > 25:
-        text = (
-            f"To the end, the batches shake one weight of {loop.named(first)} "
-            f"{rough(times, 1)} times as hard as another, as a larger feature would."
-        )
-        yield Note("poor-scaling", text, bool(loop.hints))
-    layer, *rest = map(loop.at_first, dict.fromkeys([first, *loop.names]))
-    bias = next((x.gradient for x in rest if x.silent is not None and x.rows > 3), 0)
-    feature = layer.peak / (bias or np.nan)
-    times = np.fmax(layer.imbalance, feature)
-    plain = layer.imbalance > 100 or feature > 15
-    if plain or (times > 12 and loop.hints):
-        text = (
-            f"At the first step, some weights of {loop.named(first)} have gradients "
-            f"{rough(times, 1)} times the size of others in their layer."
-        )
-        yield Note("poor-scaling", text, bool(plain and loop.hints) or feature > 100)
-    elif len(loop.names) <= 2 and loop.losses[:2].max() > 1000 * abs(loop.losses[0]):
-        text = "One step raised the loss a thousandfold. Are the features standardised?"
-        yield Note("poor-scaling", text, sure=False)
-
-
-def _lasting_imbalance(loop: Loop, name: str) -> float:
-    """In a linear model, the noise in a weight's gradient grows with its feature."""
-    seen = [look.layers[name].entries for look in loop.looks[6:] if name in look.layers]
-    slopes = [entries for entries in seen if entries is not None]
-    if len(slopes) < 6 or len(set(map(len, slopes))) > 1 or not loop.is_noisy():
-        return np.nan
-    sizes = np.median(abs(np.diff(slopes, axis=0)), axis=0)
-    # A sparse feature, or a gradient with no noise, shows nothing of its size.
-    telling = np.all(slopes) and sizes.all()
-    return float(sizes.max() / sizes.min()) if telling else np.nan
-
-
-def _order(loop: Loop) -> Notes:
-    """In sorted rows a step suits the next batch too, yet the loss gains little."""
-    repeats = "cycle" in loop.hints and loop.agreement > 0.25
-    # With no cycle, a wrong gradient would look the same. Autograd's is right.
-    lasts = loop.wiring and loop.hints and loop.agreement > 0.75
-    noisy = 0.02 * abs(median(loop.losses)) < median(abs(np.diff(loop.losses)))
-    harmed = loop.hints & _RISING or loop.unkept() > 2
-    if (repeats and harmed) or (lasts and noisy and loop.unkept() > 10):
-        text = "Successive batches pull the same way, and later ones undo their work."
-        # A sum of gradients that is never cleared swings too, and ever more widely.
-        swells = not loop.wiring and loop.curve.end > 3 * loop.curve.quarters[0]
-        yield Note("unshuffled", text, median(loop.cosines[:4]) > 0 and not swells)
-
-
-def _gradient(loop: Loop) -> Notes:
-    uphill = [look.slope > 0 for look in loop.looks if not np.isnan(look.slope)]
-    if len(uphill) < 6:
-        return
-    quarters, error = loop.curve.quarters, loop.curve.error
-    lasting = quarters[-1] > min(quarters) + 3 * error
-    risen = (loop.hints if lasting else loop.symptoms) & _RISING
-    if loop.hints and np.mean(uphill) > 0.85 and median(loop.cosines[:5]) > 0:
-        text = "The updates go along the gradient, not against it."
-        yield Note("wrong-gradient", text)
-    elif loop.wiring or loop.overshoots():  # autograd's gradient is right
-        return
-    elif risen and loop.agreement > 0.15 and np.mean(uphill) < 0.1:
-        text = "The loss rose, on steps that went against the gradient and did not "
-        text += "overshoot."
-        yield from _unless_penalised(loop, text, "cycle" not in loop.hints)
-    elif np.mean(loop.cosines[-6:] > 0.15) > 0.8 and (times := loop.unkept()) > 3:
-        text = f"The gradients promise {rough(times, 1)} times the fall that there is."
-        yield Note("wrong-gradient", text, sure=False)
-
-
-def _not_the_slope(loop: Loop) -> Notes:
-    """On the full batch, each step is a finite difference that tests the gradient."""
-    if loop.wiring or len(kept := loop.kept()) < 6:
-        return
-    shares = np.array([share for _, share in kept])
-    best = abs(shares).max()
-    enough = 0.05 * abs(loop.curve.end) / loop.updates
-    off = [
-        (look, share)
-        for look, share in kept
-        if share < min(best, 1) / 3 and -look.slope * best > enough
-    ]
-    if len(off) >= 3:
-        look, share = min(off, key=lambda pair: pair[1])
-        text = (
-            f"Near step {look.step} the loss changes by {rough(share)} times what the "
-            "gradient predicts, and elsewhere by another factor. So the gradient is "
-            "not the slope of the loss that was recorded."
-        )
-        yield from _unless_penalised(loop, text, bool(loop.hints))
-    elif shares[-1] > 30 * shares[0] > 0:
-        text = (
-            "Late in the run the loss changes far more than its gradient predicts. Is "
-            "it the gradient of another loss, or has it a penalty that is not recorded?"
-        )
-        yield Note("wrong-gradient", text, sure=False)
-
-
-def _unless_penalised(loop: Loop, text: str, sure: bool) -> Notes:
-    """A penalty that the recorded loss leaves out looks the same, as weights shrink."""
-    sizes = [sum(x.square for x in look.layers.values()) for look in loop.looks]
-    yield Note("wrong-gradient", text, sure and sizes[-1] >= sizes[0])
-    if sizes[-1] < sizes[0]:
-        text = "If the gradient has a penalty in it, record the loss with it too."
-        yield Note("wrong-gradient", text, sure=False)
-
-
-def _exploding(loop: Loop) -> Notes:
-    names = [n for n in loop.matrices if 0 < loop.at_first(n).gradient < np.inf]
-    if len(names) <= (1 if any("_hh" in n for n in names) else layers.DEEP):
-        return
-    top = max(names, key=lambda name: loop.at_first(name).gradient)
-    sizes = [(loop.named(n), loop.at_first(n).gradient) for n in (top, names[-1])]
-    growth = loop.wiring.output_size if loop.wiring else np.nan
-    early, late = sizes[0][1], sizes[1][1]
-    # About 1.1 for He's start. Large targets give large gradients too, but not this.
-    gain = median(x.size * x.rows**0.5 for x in map(loop.at_first, names[1:-1]))
-    text = layers.exploding_gradients(sizes, growth) if early > 0.1 else ""
-    if not text and np.isnan(growth) and early > 1 and gain > 1.8:
-        text = f"The first gradient is about {rough(early, 1)} in {sizes[0][0]}, and "
-        text += f"the weights are {rough(gain / 1.1, 1)} times the size of He's start."
-    if text:
-        extreme = growth > 1000 or early > max(1, 300 * late)
-        sure = bool(loop.hints or extreme) and not loop.own_backward
-        yield Note("exploding-gradients", text, sure)
-
-
-def _dead(loop: Loop) -> Notes:
-    # An overflow switches units off, and a loss of exactly 0 has no gradient either.
-    if loop.symptoms & {"sudden-nan", "blow-up"} or abs(loop.losses[-1]) < 1e-6:
-        return
-    recent, off = loop.looks[-max(3, len(loop.looks) // 4) :], {}
-    for name in loop.names:
-        seen = [look.layers[name] for look in recent if name in look.layers]
-        masks = [layer.silent for layer in seen if layer.silent is not None]
-        if len(masks) > 2 and len(set(map(len, masks))) == 1:
-            off[name] = np.logical_and.reduce(masks)
-    if not loop.wiring and len(off) > 1 and np.array_equal(*list(off.values())[-2:]):
-        off.popitem()  # not a bias, but the weights from those units to a single output
-    if not off:
-        return
-    # A dead layer silences all before it, so the last of the worst is at fault.
-    name = max(reversed(off), key=lambda name: off[name].mean())
-    share, born = off[name].mean(), loop.at_first(name).silent
-    text = layers.dead_units(loop.named(name), off[name].sum(), len(off[name]))
-    killed, sure = born is not None and born.mean() < 0.7 * share, bool(loop.hints)
-    gentle = max(loop.strides[:6], default=0) < 0.1
-    if not text or (killed and gentle and any(_vanishing(loop))):
-        return  # biases may outgrow a signal that was faint from the start
-    operations = loop.wiring.operations if loop.wiring else set()
-    if operations & {"tanh", "sigmoid"} and "relu" not in operations:
-        cause = "step-too-large" if killed else "vanishing-gradients"
-        yield Note(cause, f"{text} They are saturated.", sure)
-        return
-    if killed:  # this comes first, since a new start would die in the same way
-        yield Note("step-too-large", "Updates switched off living units.", sure)
-    yield Note("dead-units", text, sure or (share == 1 and not killed))
-
-
-def _vanishing(loop: Loop) -> Notes:
-    sizes = {name: median(loop.history(name, "gradient")[:5]) for name in loop.names}
-    sizes = {name: size for name, size in sizes.items() if size > 0}
-    matrices = [name for name in loop.matrices if name in sizes]
-    if len(matrices) < layers.DEEP or "blow-up" in loop.symptoms:
-        return
-    top = max(sizes, key=sizes.__getitem__)
-    # If even the largest gradient hardly moves its array, the step may be at fault.
-    travel = median(loop.history(top, "change")[:5]) * loop.updates
-    faint = 1e-5 if not loop.hints else 1e-3 if travel > 0.02 else 1e-4
-    ends = [(loop.named(name), sizes[name]) for name in (matrices[0], top)]
-    if text := layers.vanishing_gradients(ends, faint):
-        yield Note(
-            "vanishing-gradients", text, bool(loop.hints and not loop.own_backward)
-        )
-
-
-def _end(loop: Loop) -> Notes:
-    """Causes that the curve's end suggests, and that nothing inside contradicts."""
-    grown = total(loop.looks[-1], "size") / (total(loop.first, "size") or np.nan)
-    wild = median(loop.strides[-2:]) > 0.5 or (grown > 100 and len(loop.matrices) > 1)
-    sudden = len(loop.looks) == 1 or "sudden-nan" in loop.symptoms
-    steepens = median(loop.gradients[-5:]) > 10 * median(loop.gradients[:5])
-    if "bottomless" in (loop.hints if steepens else loop.symptoms):
-        yield Note("no-minimum", "The loss falls ever further below zero.")
-    elif "softmax-limit" in loop.symptoms and not loop.wiring:
-        yield Note("double-softmax", "The loss is pressed against that limit.")
-    elif sudden and not wild and not np.isfinite(loop.losses).all():
-        text = "No large update came before it. A NaN in the data would do that too."
-        yield Note("unstable-formula", text)
-    elif _may_be_separable(loop):
-        text = "The loss nears 0 as the weights keep growing. If the classes are "
-        text += "separable there is no minimum: see whether a penalty stops them."
-        yield Note("separable", text, sure=False)
-
-
-def _may_be_separable(loop: Loop) -> bool:
-    """Whether a classifier of one layer is still gaining by larger weights alone."""
-    if loop.hints or len(loop.names) > 2 or len(loop.matrices) > 1:
-        return False
-    *_, third, last = loop.curve.quarters
-    sizes = [total(look, "size") for look in loop.looks[-6:]]
-    fading = 0 < last < min(0.9 * third, loop.curve.start / 10)
-    classifies = curve.guessing(loop.losses[0], 0.25)
-    return bool(classifies and fading and (np.diff(sizes) > 0).all())
-
-
-def _too_large(loop: Loop) -> Notes:
-    opening, late = max(loop.strides[:6]), median(loop.strides[-6:])
-    # A wrong gradient can lead to overshooting too, but not from the first steps.
-    early = "blow-up" in loop.symptoms or any(loop.cosines[:4] < 0)
-    trusted = bool(loop.wiring or (early and loop.overshoots()))
-    # A linear model's first steps may well outgrow its weights; a network's should not.
-    ending = median(loop.losses[-20:]) / abs(loop.losses[0])
-    rose = ending > 2 and loop.symptoms  # or the first batch was low by chance
-    telling = len(loop.matrices) > 1 or (trusted and rose)
-    jolted = loop.symptoms or (loop.hints & _RISING and any(loop.cosines[:3] < 0))
-    mean_cosine = loop.cosines[4:].mean() if len(loop.cosines) > 4 else np.nan
-    if telling and opening > (0.5 if jolted else 1.5):
-        text, sure = _moved("An early", opening), bool(loop.symptoms) or ending >= 0.2
-    elif loop.symptoms & {*_RISING, "sudden-nan"}:
-        text, sure = (
-            _moved("One", max(loop.strides)),
-            trusted and max(loop.strides) > 5e-3,
-        )
-    elif late > 0.01 and mean_cosine < (-0.3 if loop.hints else -0.7):
-        text = "Each gradient points back against the last."
-        sure = trusted and bool(loop.hints - _STALLED)
-    else:
-        return
-    yield Note("step-too-large", text, sure)
-
-
-def _noise_floor(loop: Loop) -> Notes:
-    # On its noise floor, SGD lies above the minimum by a quarter of the fall that each
-    # update promises.
-    excess = -np.mean([look.slope for look in loop.late] or np.nan) / 4
-    stride = median(loop.strides[-6:])
-    high = stride > 0.025 and excess > 0.2 * abs(np.mean(loop.curve.quarters[1:]))
-    wild = stride > 0.12 and "noisy" in loop.hints
-    if (high or wild) and median(loop.cosines[-8:]) < 0.3:
-        text = f"{_moved('A typical late', stride)} Successive gradients do not agree."
-        left = loop.curve.end > loop.curve.start / 10
-        yield Note("noise-floor", text, bool(loop.hints or left))
-
-
-def _too_small(loop: Loop) -> Notes:
-    if not loop.hints or (loop.wiring and median(loop.wiring.accuracy) > 0.85):
-        return  # a model that was trained before has little left to gain
-    late = median(loop.strides[-6:])
-    travel, left = late * loop.updates, median(loop.gradients[-3:]) / loop.gradients[0]
-    if left < 0.02 or late > 0.2:
-        return  # the steps are short because little slope is left, or are not short
-    # The gradient is nearly as large as it was, and keeps pointing one way.
-    unspent = left > (0.4 if travel < 1 else 0.7) and median(loop.cosines[-8:]) > 0.4
-    crawls = unspent and loop.curve.fall(loop.curve.start) < 0.3
-    if (loop.symptoms & _STALLED and travel < 0.3) or (
-        crawls and not loop.hints & _RISING
-    ):
-        text, sure = _moved("A typical late", late), _has_far_to_go(loop)
-        yield Note("step-too-small", text if sure else f"{text} {curve.RESUMED}", sure)
-
-
-def _rough_start(loop: Loop) -> Notes:
-    leapt = loop.losses[:30].max() > 1.25 * abs(loop.losses[0])
-    if leapt and max(loop.strides[:6]) > 0.1 and median(loop.cosines[:6]) < 0:
-        text = "The first steps overshot, and threw the loss above its start."
-        yield Note("step-too-large", text, sure=False)
-
-
-def _moved(which: str, share: float) -> str:
-    return f"{which} update changed the weights by {rough(100 * share)}% of their size."
-
-
-def _has_far_to_go(loop: Loop) -> bool:
-    """Tell a run that crawls from one that was resumed near its minimum."""
-    # An array that began at zero is as large as its first update or two.
-    zeros = any(x.size < 3 * x.change for x in loop.looks[:2][-1].layers.values())
-    guessing = curve.guessing(loop.curve.start, 0.05)
-    new = zeros or guessing or (loop.wiring and loop.wiring.new)
-    # At a minimum, batches pull in unrelated directions. One full batch never does.
-    batched = loop.curve.noise > 1e-3 * abs(loop.curve.end)
-    return bool(new or (batched and loop.agreement > 0.2))

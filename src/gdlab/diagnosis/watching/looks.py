@@ -55,6 +55,7 @@ class Wiring:
     """How the parts of a PyTorch loop are joined. Parameters go by their names."""
 
     steps: int = 0  # calls of optimizer.step()
+    momentum: float = 0.0  # the share of each update that the next one keeps
     strangers: int = 0  # the optimiser's parameters that are not the model's
     left_out: set[str] = field(default_factory=set)  # and the other way round
     new: set[str] = field(default_factory=set)  # with PyTorch's initial weights
@@ -68,6 +69,8 @@ class Wiring:
     operations: set[str] = field(default_factory=set)  # such as "relu", in lower case
     chance: float = nan  # a classifier's accuracy if it guessed
     accuracy: deque[float] = field(default_factory=lambda: deque(maxlen=6))  # of late
+    # Of late, how much of the loss turns on the outputs' differences from row to row.
+    sway: deque[float] = field(default_factory=lambda: deque(maxlen=6))
     squashed_twice: str = ""  # "Softmax" or "Sigmoid"
     own_backward: str = ""  # the name of an autograd.Function that the user wrote
     broadcast: tuple[int, ...] = ()  # the shape of outputs that met crosswise targets

@@ -10,6 +10,8 @@ from gdlab.diagnosis.curve import Curve, read
 from gdlab.diagnosis.logs import Log
 from gdlab.diagnosis.watching.looks import Layer, Look, Wiring
 
+RISING = {"blow-up", "climb", "swings"}
+
 
 class Note(NamedTuple):
     """Evidence for a cause, or only a doubt. A cure given here replaces the table's."""
@@ -84,6 +86,19 @@ class Loop:
         moves = np.diff(self.losses[len(self.losses) // 2 :])
         turns = np.mean(np.sign(moves[1:]) * np.sign(moves[:-1]) < 0)  # 2/3 for noise
         return bool(0.5 < turns < 0.8 and self.curve.noise > 1e-3 * abs(self.curve.end))
+
+    def fits_a_constant(self) -> bool:
+        """Whether the whole fall may come from an offset in the targets."""
+        end, first = self.curve.end, self.losses[0]
+        if self.wiring and self.wiring.sway:
+            return bool(median(self.wiring.sway) < end / 2)
+        # An intercept's slope g is twice the mean residual, so it can take g²/4 off a
+        # squared error, or g²/2 off half of one.
+        slopes = [x.peak for x in self.first.layers.values() if not x.is_matrix]
+        levels = [first - g * g / c for g in slopes for c in (2, 4)]
+        *_, third, last = self.curve.quarters
+        rounding = 1e-5 * first if last > third / 2 else 0  # it matters only on a floor
+        return any(abs(x - end) < end / 2 + rounding for x in levels if x < first / 2)
 
     def overshoots(self) -> bool:
         """Whether steps often land where the gradient points back."""

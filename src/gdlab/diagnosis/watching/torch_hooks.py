@@ -109,6 +109,7 @@ class Hooks:
             self._held = {
                 id(weights) for group in groups for weights in group["params"]
             }
+            self.wiring.momentum = min(map(_momentum, groups), default=0.0)
             self.wiring.strangers = len(self._held - self._names.keys())
             self.wiring.left_out = {
                 n for i, n in self._names.items() if i not in self._held
@@ -227,6 +228,9 @@ class Hooks:
                 wiring.chance, counts = 1 / p.shape[1], labels.bincount()
                 pure = counts.max() >= 0.9 * len(g)
                 wiring.batch_classes[int(counts.argmax()) if pure else None] += 1
+            elif len(p) >= 8 and not wiring.accuracy:
+                # A row counts if it would gain by moving further from the mean output.
+                wiring.sway.append(2 * float((g * (p.mean(0) - p)).relu().sum()))
             squash, axis = ("Softmax", axes[0]) if axes else ("Sigmoid", -1)
             rows = (t[:64].movedim(axis, -1).flatten(0, -2)[:256] for t in (p, g))
             if _squashed_twice(squash, last == squash, *rows):
@@ -249,7 +253,8 @@ def _squashed_twice(squash: str, already: bool, outputs: Any, gradient: Any) -> 
         slopes = [
             p * (d - ((p * d).sum(1, True) if softmax else p * d)) for d in slopes
         ]
-    twice, *sound = (_angle(gradient, d) for d in [*slopes, p - y])
+    # At the outputs: one cross-entropy, and a robust loss far from its targets.
+    twice, *sound = (_angle(gradient, d) for d in [*slopes, p - y, gradient.sign()])
     return twice < min(1e-3, *(0.1 * angle for angle in sound))
 
 
@@ -262,6 +267,12 @@ def _ignores_targets(outputs: Any, gradient: Any) -> bool:
     rising = gradient[outputs.argsort()].diff().min() >= -1e-6 * gradient.abs().max()
     slope = len(outputs) * gradient.std() / outputs.std()
     return bool(rising and 0.3 < slope < 2.02 and outputs.abs().max() < 30)
+
+
+def _momentum(group: dict[str, Any]) -> float:
+    beta = group.get("momentum", group.get("betas"))
+    beta = beta[0] if isinstance(beta, tuple | list) else beta
+    return beta if isinstance(beta, float) and beta < 1 else 0.0
 
 
 def _is_new(weights: Any) -> bool:

@@ -1,0 +1,241 @@
+"""Faults that show in the sizes and directions of a watched loop's gradients.
+
+Sizes vary widely among sound runs, so on a healthy curve they raise at most a doubt.
+"""
+
+import numpy as np
+
+from gdlab.diagnosis import curve, layers
+from gdlab.diagnosis.report import rough
+from gdlab.diagnosis.watching.loop import RISING, Loop, Note, Notes, median, total
+
+
+def _scaling(loop: Loop) -> Notes:
+    if loop.wiring:
+        if text := layers.raw_inputs(loop.wiring.input_size):
+            harm = loop.hints or loop.wiring.output_size > 3
+            yield Note("poor-scaling", text, bool(harm))
+        return
+    # A weight's gradient is its feature's size times that of its unit's bias.
+    first = (loop.matrices or loop.names)[0]
+    if not loop.matrices and (times := _lasting_imbalance(loop, first)) > 25:
+        text = (
+            f"To the end, the batches shake one weight of {loop.named(first)} "
+            f"{rough(times, 1)} times as hard as another, as a larger feature would."
+        )
+        yield Note("poor-scaling", text, bool(loop.hints))
+    layer, *rest = map(loop.at_first, dict.fromkeys([first, *loop.names]))
+    bias = next((x.gradient for x in rest if x.silent is not None and x.rows > 3), 0)
+    feature = layer.peak / (bias or np.nan)
+    times = np.fmax(layer.imbalance, feature)
+    # A far intercept is lopsided too. But the slope of a squared error is at most twice
+    # its root times the feature's size, so a steeper one proves a large feature.
+    steep = layer.peak > 10 * abs(loop.losses[0]) ** 0.5
+    plain = (layer.imbalance > 100 and steep) or feature > 15
+    if plain or (times > 12 and loop.hints):
+        text = (
+            f"At the first step, some weights of {loop.named(first)} have gradients "
+            f"{rough(times, 1)} times the size of others in their layer."
+        )
+        yield Note("poor-scaling", text, bool(plain and loop.hints) or feature > 100)
+    elif len(loop.names) <= 2 and loop.losses[:2].max() > 1000 * abs(loop.losses[0]):
+        text = "One step raised the loss a thousandfold. Are the features standardised?"
+        yield Note("poor-scaling", text, sure=False)
+
+
+def _lasting_imbalance(loop: Loop, name: str) -> float:
+    """In a linear model, the noise in a weight's gradient grows with its feature."""
+    seen = [look.layers[name].entries for look in loop.looks[6:] if name in look.layers]
+    slopes = [entries for entries in seen if entries is not None]
+    if len(slopes) < 6 or len(set(map(len, slopes))) > 1 or not loop.is_noisy():
+        return np.nan
+    sizes = np.median(abs(np.diff(slopes, axis=0)), axis=0)
+    # A sparse feature, or a gradient with no noise, shows nothing of its size.
+    telling = np.all(slopes) and sizes.all()
+    return float(sizes.max() / sizes.min()) if telling else np.nan
+
+
+def _order(loop: Loop) -> Notes:
+    """In sorted rows a step suits the next batch too, yet the loss gains little."""
+    repeats = "cycle" in loop.hints and loop.agreement > 0.25
+    # With no cycle, a wrong gradient would look the same. Autograd's is right.
+    # With one bias left to learn each cosine is 1 or -1, so the median is not enough.
+    agree = loop.agreement > 0.75 and np.mean(loop.cosines < 0) < 0.3
+    lasts = loop.wiring and loop.hints and agree
+    noisy = 0.02 * abs(median(loop.losses)) < median(abs(np.diff(loop.losses)))
+    harmed = loop.hints & RISING or loop.unkept() > 2
+    if (repeats and harmed) or (lasts and noisy and loop.unkept() > 10):
+        text = "Successive batches pull the same way, and later ones undo their work."
+        # A sum of gradients that is never cleared swings too, and ever more widely.
+        swells = not loop.wiring and loop.curve.end > 3 * loop.curve.quarters[0]
+        yield Note("unshuffled", text, median(loop.cosines[:4]) > 0 and not swells)
+
+
+def _gradient(loop: Loop) -> Notes:
+    uphill = [look.slope > 0 for look in loop.looks if not np.isnan(look.slope)]
+    if len(uphill) < 6:
+        return
+    quarters, error = loop.curve.quarters, loop.curve.error
+    lasting = quarters[-1] > min(quarters) + 3 * error
+    risen = (loop.hints if lasting else loop.symptoms) & RISING
+    if loop.hints and np.mean(uphill) > 0.85 and median(loop.cosines[:5]) > 0:
+        text = "The updates go along the gradient, not against it."
+        yield Note("wrong-gradient", text)
+    elif loop.wiring or loop.overshoots():  # autograd's gradient is right
+        return
+    elif risen and loop.agreement > 0.15 and np.mean(uphill) < 0.1:
+        text = "The loss rose, on steps that went against the gradient and did not "
+        text += "overshoot."
+        yield from _unless_penalised(loop, text, "cycle" not in loop.hints)
+    elif np.mean(loop.cosines[-6:] > 0.15) > 0.8 and (times := loop.unkept()) > 3:
+        text = f"The gradients promise {rough(times, 1)} times the fall that there is."
+        yield Note("wrong-gradient", text, sure=False)
+
+
+def _not_the_slope(loop: Loop) -> Notes:
+    """On the full batch, each step is a finite difference that tests the gradient."""
+    if loop.wiring or len(kept := loop.kept()) < 6:
+        return
+    shares = np.array([share for _, share in kept])
+    best = abs(shares).max()
+    enough = 0.05 * abs(loop.curve.end) / loop.updates
+    off = [
+        (look, share)
+        for look, share in kept
+        if share < min(best, 1) / 3 and -look.slope * best > enough
+    ]
+    if len(off) >= 3:
+        look, share = min(off, key=lambda pair: pair[1])
+        text = (
+            f"Near step {look.step} the loss changes by {rough(share)} times what the "
+            "gradient predicts, and elsewhere by another factor. So the gradient is "
+            "not the slope of the loss that was recorded."
+        )
+        yield from _unless_penalised(loop, text, bool(loop.hints))
+    elif shares[-1] > 30 * shares[0] > 0:
+        text = (
+            "Late in the run the loss changes far more than its gradient predicts. Is "
+            "it the gradient of another loss, or has it a penalty that is not recorded?"
+        )
+        yield Note("wrong-gradient", text, sure=False)
+
+
+def _unless_penalised(loop: Loop, text: str, sure: bool) -> Notes:
+    """A penalty that the recorded loss leaves out looks the same, as weights shrink."""
+    sizes = [sum(x.square for x in look.layers.values()) for look in loop.looks]
+    yield Note("wrong-gradient", text, sure and sizes[-1] >= sizes[0])
+    if sizes[-1] < sizes[0]:
+        text = "If the gradient has a penalty in it, record the loss with it too."
+        yield Note("wrong-gradient", text, sure=False)
+
+
+def _exploding(loop: Loop) -> Notes:
+    names = [n for n in loop.matrices if 0 < loop.at_first(n).gradient < np.inf]
+    if len(names) <= (1 if any("_hh" in n for n in names) else layers.DEEP):
+        return
+    top = max(names, key=lambda name: loop.at_first(name).gradient)
+    sizes = [(loop.named(n), loop.at_first(n).gradient) for n in (top, names[-1])]
+    growth = loop.wiring.output_size if loop.wiring else np.nan
+    early, late = sizes[0][1], sizes[1][1]
+    # About 1.1 for He's start. Large targets give large gradients too, but not this.
+    gain = median(x.size * x.rows**0.5 for x in map(loop.at_first, names[1:-1]))
+    text = layers.exploding_gradients(sizes, growth) if early > 0.1 else ""
+    if not text and np.isnan(growth) and early > 1 and gain > 1.8:
+        text = f"The first gradient is about {rough(early, 1)} in {sizes[0][0]}, and "
+        text += f"the weights are {rough(gain / 1.1, 1)} times the size of He's start."
+    if text:
+        extreme = growth > 1000 or early > max(1, 300 * late)
+        sure = bool(loop.hints or extreme) and not loop.own_backward
+        yield Note("exploding-gradients", text, sure)
+
+
+def _dead(loop: Loop) -> Notes:
+    # An overflow switches units off, and a loss of exactly 0 has no gradient either.
+    if loop.symptoms & {"sudden-nan", "blow-up"} or abs(loop.losses[-1]) < 1e-6:
+        return
+    recent, off = loop.looks[-max(3, len(loop.looks) // 4) :], {}
+    for name in loop.names:
+        seen = [look.layers[name] for look in recent if name in look.layers]
+        masks = [layer.silent for layer in seen if layer.silent is not None]
+        if len(masks) > 2 and len(set(map(len, masks))) == 1:
+            off[name] = np.logical_and.reduce(masks)
+    if not loop.wiring and len(off) > 1 and np.array_equal(*list(off.values())[-2:]):
+        off.popitem()  # not a bias, but the weights from those units to a single output
+    if not off:
+        return
+    # A dead layer silences all before it, so the last of the worst is at fault.
+    name = max(reversed(off), key=lambda name: off[name].mean())
+    share, born = off[name].mean(), loop.at_first(name).silent
+    text = layers.dead_units(loop.named(name), off[name].sum(), len(off[name]))
+    killed, sure = born is not None and born.mean() < 0.7 * share, bool(loop.hints)
+    gentle = max(loop.strides[:6], default=0) < 0.1
+    if not text or (killed and gentle and any(_vanishing(loop))):
+        return  # biases may outgrow a signal that was faint from the start
+    operations = loop.wiring.operations if loop.wiring else set()
+    if operations & {"tanh", "sigmoid"} and "relu" not in operations:
+        cause = "step-too-large" if killed else "vanishing-gradients"
+        yield Note(cause, f"{text} They are saturated.", sure)
+        return
+    if killed:  # this comes first, since a new start would die in the same way
+        yield Note("step-too-large", "Updates switched off living units.", sure)
+    yield Note("dead-units", text, sure or (share == 1 and not killed))
+
+
+def _vanishing(loop: Loop) -> Notes:
+    sizes = {name: median(loop.history(name, "gradient")[:5]) for name in loop.names}
+    sizes = {name: size for name, size in sizes.items() if size > 0}
+    matrices = [name for name in loop.matrices if name in sizes]
+    if len(matrices) < layers.DEEP or "blow-up" in loop.symptoms:
+        return
+    top = max(sizes, key=sizes.__getitem__)
+    # If even the largest gradient hardly moves its array, the step may be at fault.
+    travel = median(loop.history(top, "change")[:5]) * loop.updates
+    faint = 1e-5 if not loop.hints else 1e-3 if travel > 0.02 else 1e-4
+    ends = [(loop.named(name), sizes[name]) for name in (matrices[0], top)]
+    if text := layers.vanishing_gradients(ends, faint):
+        yield Note(
+            "vanishing-gradients", text, bool(loop.hints and not loop.own_backward)
+        )
+
+
+def _end(loop: Loop) -> Notes:
+    """Causes that the curve's end suggests, and that nothing inside contradicts."""
+    grown = total(loop.looks[-1], "size") / (total(loop.first, "size") or np.nan)
+    wild = median(loop.strides[-2:]) > 0.5 or (grown > 100 and len(loop.matrices) > 1)
+    sudden = len(loop.looks) == 1 or "sudden-nan" in loop.symptoms
+    steepens = median(loop.gradients[-5:]) > 10 * median(loop.gradients[:5])
+    if "bottomless" in (loop.hints if steepens else loop.symptoms):
+        yield Note("no-minimum", "The loss falls ever further below zero.")
+    elif "softmax-limit" in loop.symptoms and not loop.wiring:
+        yield Note("double-softmax", "The loss is pressed against that limit.")
+    elif sudden and not wild and not np.isfinite(loop.losses).all():
+        text = "No large update came before it. A NaN in the data would do that too."
+        yield Note("unstable-formula", text)
+    elif _may_be_separable(loop):
+        text = "The loss nears 0 as the weights keep growing. If the classes are "
+        text += "separable there is no minimum: see whether a penalty stops them."
+        yield Note("separable", text, sure=False)
+
+
+def _may_be_separable(loop: Loop) -> bool:
+    """Whether a classifier of one layer is still gaining by larger weights alone."""
+    if loop.hints or len(loop.names) > 2 or len(loop.matrices) > 1:
+        return False
+    *_, third, last = loop.curve.quarters
+    sizes = [total(look, "size") for look in loop.looks[-6:]]
+    fading = 0 < last < min(0.9 * third, loop.curve.start / 10)
+    classifies = curve.guessing(loop.losses[0], 0.25)
+    return bool(classifies and fading and (np.diff(sizes) > 0).all())
+
+
+# Each is apt to produce the symptoms of those after it.
+CHECKS = (
+    _scaling,
+    _order,
+    _gradient,
+    _not_the_slope,
+    _exploding,
+    _dead,
+    _vanishing,
+    _end,
+)

@@ -1,0 +1,91 @@
+"""Faults in the size of a watched loop's steps."""
+
+import numpy as np
+
+from gdlab.diagnosis import curve
+from gdlab.diagnosis.report import rough
+from gdlab.diagnosis.watching.loop import RISING, Loop, Note, Notes, median
+
+_STALLED = {"constant", "flat", "slow"}
+
+
+def _too_large(loop: Loop) -> Notes:
+    opening, late = max(loop.strides[:6]), median(loop.strides[-6:])
+    # A wrong gradient can lead to overshooting too, but not from the first steps.
+    early = "blow-up" in loop.symptoms or any(loop.cosines[:4] < 0)
+    trusted = bool(loop.wiring or (early and loop.overshoots()))
+    # A linear model's first steps may well outgrow its weights; a network's should not.
+    ending = median(loop.losses[-20:]) / abs(loop.losses[0])
+    rose = ending > 2 and loop.symptoms  # or the first batch was low by chance
+    telling = len(loop.matrices) > 1 or (trusted and rose)
+    jolted = loop.symptoms or (loop.hints & RISING and any(loop.cosines[:3] < 0))
+    mean_cosine = loop.cosines[4:].mean() if len(loop.cosines) > 4 else np.nan
+    if telling and opening > (0.5 if jolted else 1.5):
+        text, sure = _moved("An early", opening), bool(loop.symptoms) or ending >= 0.2
+    elif loop.symptoms & {*RISING, "sudden-nan"}:
+        text, sure = (
+            _moved("One", max(loop.strides)),
+            trusted and max(loop.strides) > 5e-3,
+        )
+    elif late > 0.01 and mean_cosine < (-0.3 if loop.hints else -0.7):
+        text = "Each gradient points back against the last."
+        sure = trusted and bool(loop.hints - _STALLED)
+    else:
+        return
+    yield Note("step-too-large", text, sure)
+
+
+def _noise_floor(loop: Loop) -> Notes:
+    # On its noise floor, SGD lies above the minimum by a quarter of the fall that each
+    # gradient promises. With momentum, the first update delivers only part of that.
+    part = 1 - loop.wiring.momentum if loop.wiring else 1
+    excess = -np.mean([look.slope for look in loop.late] or np.nan) / part / 4
+    stride = median(loop.strides[-6:])
+    high = stride > 0.025 and excess > 0.2 * abs(np.mean(loop.curve.quarters[1:]))
+    wild = stride > 0.12 and "noisy" in loop.hints
+    if (high or wild) and median(loop.cosines[-8:]) < 0.3:
+        text = f"{_moved('A typical late', stride)} Successive gradients do not agree."
+        left = loop.curve.end > loop.curve.start / 10
+        yield Note("noise-floor", text, bool(loop.hints or left))
+
+
+def _too_small(loop: Loop) -> Notes:
+    if not loop.hints or (loop.wiring and median(loop.wiring.accuracy) > 0.85):
+        return  # a model that was trained before has little left to gain
+    late = median(loop.strides[-6:])
+    travel, left = late * loop.updates, median(loop.gradients[-3:]) / loop.gradients[0]
+    if left < 0.02 or late > 0.2:
+        return  # the steps are short because little slope is left, or are not short
+    # The gradient is nearly as large as it was, and keeps pointing one way.
+    unspent = left > (0.4 if travel < 1 else 0.7) and median(loop.cosines[-8:]) > 0.4
+    crawls = unspent and loop.curve.fall(loop.curve.start) < 0.3
+    if (loop.symptoms & _STALLED and travel < 0.3) or (
+        crawls and not loop.hints & RISING
+    ):
+        text, sure = _moved("A typical late", late), _has_far_to_go(loop)
+        yield Note("step-too-small", text if sure else f"{text} {curve.RESUMED}", sure)
+
+
+def _rough_start(loop: Loop) -> Notes:
+    leapt = loop.losses[:30].max() > 1.25 * abs(loop.losses[0])
+    if leapt and max(loop.strides[:6]) > 0.1 and median(loop.cosines[:6]) < 0:
+        text = "The first steps overshot, and threw the loss above its start."
+        yield Note("step-too-large", text, sure=False)
+
+
+def _moved(which: str, share: float) -> str:
+    return f"{which} update changed the weights by {rough(100 * share)}% of their size."
+
+
+def _has_far_to_go(loop: Loop) -> bool:
+    """Tell a run that crawls from one that was resumed near its minimum."""
+    # An array that began at zero is as large as its first update or two.
+    zeros = any(x.size < 3 * x.change for x in loop.looks[:2][-1].layers.values())
+    guessing = curve.guessing(loop.curve.start, 0.05)
+    new = zeros or guessing or (loop.wiring and loop.wiring.new)
+    # At a minimum, batches pull in unrelated directions. One full batch never does.
+    batched = loop.curve.noise > 1e-3 * abs(loop.curve.end)
+    return bool(new or (batched and loop.agreement > 0.2))
+
+
+CHECKS = _too_large, _noise_floor, _too_small, _rough_start
