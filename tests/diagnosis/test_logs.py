@@ -313,3 +313,17 @@ def test_a_sequence_and_a_watcher_need_only_numpy():
     loaded = set(python("-c", script).stdout.split())
     assert "gdlab.diagnosis.curve" in loaded
     assert not loaded & {"matplotlib", "pandas", "sklearn", "torch"}
+
+
+def test_a_loss_too_large_to_square_is_not_misquoted():
+    summary = gdlab.diagnose([10.0**k for k in range(0, 230, 10)]).summary
+    assert "to about 1e+150 or more" in summary
+
+
+def test_overfitting_points_to_the_lowest_validation_loss():
+    validation = [1 + (k - 15) ** 2 / 400 for k in range(60)]
+    validation[19] = 0.9
+    log = {"loss": [2 * 0.93**k for k in range(60)], "val_loss": validation}
+    diagnosis = gdlab.diagnose(log)
+    assert "its lowest, 0.9 at" in diagnosis.summary
+    assert diagnosis.findings[0].step == 19

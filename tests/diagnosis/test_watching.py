@@ -315,3 +315,7 @@ def test_learning_only_the_mean_is_neither_health_nor_scaling(offset, centred, d
 @pytest.mark.parametrize("offset", [0, 5, 100])
 def test_a_sound_regression_is_healthy_with_an_offset(offset):
     assert regression(offset, broadcast=False).verdict == "healthy"
+
+
+def test_units_that_are_off_because_all_weights_are_zero_began_as_copies():
+    assert gdlab.diagnose(train(fill=0.0)).causes[0] == "symmetric-start"

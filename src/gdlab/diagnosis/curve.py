@@ -11,7 +11,7 @@ import numpy as np
 
 from gdlab.diagnosis.experiments import EXPERIMENTS
 from gdlab.diagnosis.logs import Array, Log
-from gdlab.diagnosis.report import Diagnosis, Finding, rough
+from gdlab.diagnosis.report import HUGE, Diagnosis, Finding, rough
 
 SHORTEST = 10
 NO_PROOF = (
@@ -45,7 +45,7 @@ class Curve:
 
     def __init__(self, log: Log) -> None:
         finite = np.isfinite(log.loss.values)
-        values = log.loss.values[finite].clip(-1e150, 1e150)  # squares stay finite
+        values = log.loss.values[finite].clip(-HUGE, HUGE)
         self.steps, self.values, n = log.loss.steps[finite], values, len(values)
         self.unit, self.width = log.unit, max(1, n // 10)
         self.smooth = _running_mean(values, self.width)
@@ -192,7 +192,7 @@ def _not_finite(log: Log) -> Iterator[Sign]:
             yield Sign(text, "sudden-nan", step, True)
         return
     place = bad.argmax()
-    before, step = values[:place].clip(-1e150, 1e150), steps[place]
+    before, step = values[:place].clip(-HUGE, HUGE), steps[place]
     text = f"The loss is {values[place]} at {log.unit} {step:.0f}"
     if not bad[-1] and bad.sum() < 3:
         yield Sign(f"{text}, though it recovers.")
@@ -265,7 +265,8 @@ def _swings(curve: Curve) -> Iterator[Sign]:
         yield Sign(text, "swings", step, far and curve.fall(curve.first) < 0.7)
     elif (place := _spike(curve)) is not None:
         text = f"The loss spikes to {rough(values[place])}"
-        yield Sign(f"{text} at {curve.unit} {curve.steps[place]:.0f}.", "spike")
+        text += f" at {curve.unit} {curve.steps[place]:.0f}. A small or unusual batch"
+        yield Sign(f"{text} can do that, and so can too long a step.", "spike")
 
 
 def _spike(curve: Curve) -> int | None:
@@ -328,7 +329,8 @@ def _pace(curve: Curve) -> Iterator[Sign]:
     straight = trend and late > 0.17 and falling and not settled
     classes = guessing(curve.end)
     chance = "".join(
-        f" Guessing among {c} classes scores log {c}, the same." for c in classes
+        f" If it is a cross-entropy on {c} classes, guessing scores the same, log {c}."
+        for c in classes
     )
     height = rough(curve.end, 3)
     level = Sign(f"The loss stays near {height}.{chance}", "flat", step, True)
@@ -340,7 +342,8 @@ def _pace(curve: Curve) -> Iterator[Sign]:
         yield noisy if curve.error > 0.05 * abs(curve.end) else level
     elif curve.end < min(0, curve.start - 10 * abs(curve.start)):
         # A falling rate slows even a fall that has no end.
-        pace = "and is not slowing." if straight else "far below 0. Is its sign right?"
+        doubt = "far below 0. That can suit a log-likelihood, but check its sign."
+        pace = "and is not slowing." if straight else doubt
         yield Sign(f"{curve}, {pace}", "bottomless", step, straight)
     elif straight and fall < 0.5:
         yield Sign(f"{curve}, and has hardly begun to level off.", "slow", step, True)
@@ -408,15 +411,16 @@ def _validation(curve: Curve, log: Log) -> Iterator[Sign]:
     # Small rises are usual once a classifier grows confident.
     size = min(rise / (abs(best) or 1), 2 * rise / gain if gain > 0 else np.inf)
     if clear and size > 0.08:
+        lowest = steps[values.argmin()]
         text = (
-            f"The validation loss rose from {rough(best, 3)} near {log.unit} "
-            f"{step:.0f} to {rough(end, 3)}"
+            f"The validation loss rose from its lowest, {rough(values.min(), 3)} at "
+            f"{log.unit} {lowest:.0f}, to about {rough(end, 3)}"
         )
         falling = curve.fall(np.interp(step, curve.smooth_steps, curve.smooth)) > 0.1
         text += ", while the training loss fell." if falling else "."
         lasting = np.median(values[-3:]) - best > rise / 2
         wide = size > (0.15 if end > 20 * abs(curve.end) else 0.25)
-        yield Sign(text, "parting", step, falling and lasting and wide)
+        yield Sign(text, "parting", lowest, falling and lasting and wide)
     elif curve.fall(curve.start) > 0.5 and end > max(
         4 * abs(curve.end), 0.7 * values[0]
     ):
@@ -435,7 +439,7 @@ def _running_mean(values: Array, width: int) -> Array:
 
 def _noise(values: Array) -> float:
     """The scatter of points about a smooth curve, from their second differences."""
-    bends = np.diff(values.clip(-1e150, 1e150), 2)
+    bends = np.diff(values.clip(-HUGE, HUGE), 2)
     return float(np.sqrt(np.mean(bends**2) / 6)) if len(bends) else 0.0
 
 

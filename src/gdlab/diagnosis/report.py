@@ -6,6 +6,8 @@ from typing import Literal
 
 from gdlab.diagnosis.causes import CAUSES
 
+HUGE = 1e150  # a curve is cut off here, so that its squares stay finite
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -66,6 +68,8 @@ class Diagnosis:
 
 def rough(number: float, digits: int = 2) -> str:
     """Write a number to so few digits that every machine agrees on them."""
+    if 0.99 * HUGE < abs(number) < float("inf"):
+        return f"{HUGE:g} or more" if number > 0 else f"{-HUGE:g} or less"
     return f"{float(f'{number:.{digits}g}') + 0:g}"
 
 

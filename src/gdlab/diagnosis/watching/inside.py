@@ -176,6 +176,9 @@ def _dead(loop: Loop) -> Notes:
         cause = "step-too-large" if killed else "vanishing-gradients"
         yield Note(cause, f"{text} They are saturated.", sure)
         return
+    if loop.matrices and loop.at_first(first := loop.matrices[0]).size == 0:
+        began = f"The weights of {loop.named(first)} all began at zero."
+        yield Note("symmetric-start", began)
     if killed:  # this comes first, since a new start would die in the same way
         yield Note("step-too-large", "Updates switched off living units.", sure)
     yield Note("dead-units", text, sure or (share == 1 and not killed))
