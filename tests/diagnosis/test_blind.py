@@ -13,6 +13,12 @@ from tests.diagnosis.blind.second import costs as second
 from tests.diagnosis.blind.third import costs as third
 
 
+def diagnose_loop(folder, name):
+    cases = import_module(f"tests.diagnosis.blind.{folder}.loops").CASES
+    (case,) = (case for case in cases if case.name == name)
+    return gdlab.diagnose(case.make(gdlab.watch))
+
+
 @pytest.mark.parametrize(
     "make",
     [
@@ -104,9 +110,7 @@ def test_a_classifier_whose_weights_keep_growing_is_in_doubt(torch, penalty, ver
     ],
 )
 def test_a_broken_loop_gets_its_cause_or_none(torch, folder, name, causes):
-    cases = import_module(f"tests.diagnosis.blind.{folder}.loops").CASES
-    (case,) = (case for case in cases if case.name == name)
-    diagnosis = gdlab.diagnose(case.make(gdlab.watch))
+    diagnosis = diagnose_loop(folder, name)
     assert diagnosis.causes == causes
     assert diagnosis.verdict != "healthy"
 
@@ -121,10 +125,8 @@ def test_a_broken_loop_gets_its_cause_or_none(torch, folder, name, causes):
     ],
 )
 def test_a_wild_run_is_blamed_on_its_step(torch, folder, name):
-    cases = import_module(f"tests.diagnosis.blind.{folder}.loops").CASES
-    (case,) = (case for case in cases if case.name == name)
     # These runs are chaotic: how many units die depends on the processor's rounding.
-    causes = gdlab.diagnose(case.make(gdlab.watch)).causes
+    causes = diagnose_loop(folder, name).causes
     assert causes in (["step-too-large"], ["step-too-large", "dead-units"])
 
 

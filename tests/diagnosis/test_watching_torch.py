@@ -353,6 +353,19 @@ def test_fitting_an_offset_is_no_progress(
     assert verdict(watcher) == expected
 
 
+def test_a_negative_loss_that_only_fits_the_mean_is_in_doubt(torch, nn, train):
+    def poisson(log_rates, _):
+        counts = torch.poisson(torch.full((32, 1), 5.0))
+        return nn.functional.poisson_nll_loss(log_rates, counts)
+
+    model = nn.Linear(6, 1)
+    nn.init.constant_(model.bias, -5)
+    optimizer = torch.optim.SGD(model.parameters(), 0.005)
+    diagnosis = gdlab.diagnose(train(model, optimizer, criterion=poisson, steps=800))
+    assert diagnosis.verdict == "unknown"
+    assert "Predicting a constant may do" in diagnosis.summary
+
+
 def test_a_robust_loss_far_from_its_targets_is_no_second_sigmoid(torch, nn):
     model, X = nn.Linear(4, 1), torch.randn(32, 4) / 20
     nn.init.constant_(model.bias, -0.32)  # where that gradient too is nearly constant

@@ -91,7 +91,7 @@ class Loop:
         """Whether the whole fall may come from an offset in the targets."""
         end, first = self.curve.end, self.losses[0]
         if self.wiring and self.wiring.sway:
-            return bool(median(self.wiring.sway) < end / 2)
+            return bool(median(self.wiring.sway) < abs(end) / 2)
         # An intercept's slope g is twice the mean residual, so it can take g²/4 off a
         # squared error, or g²/2 off half of one.
         slopes = [x.peak for x in self.first.layers.values() if not x.is_matrix]
