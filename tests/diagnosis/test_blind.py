@@ -104,6 +104,7 @@ def test_a_classifier_whose_weights_keep_growing_is_in_doubt(torch, penalty, ver
         ("sixth", "ratings-rank", ["overfitting"]),
         ("sixth", "echo-slow", []),
         ("sixth", "scratch-summed", []),
+        ("sixth", "scratch-sigmoid-slope", []),
         ("sixth", "ratings-unmasked", []),
         ("seventh", "playlists anneal=False", ["noise-floor"]),
         ("seventh", "delivery_times column_target=True", []),
@@ -130,7 +131,7 @@ def test_a_wild_run_is_blamed_on_its_step(torch, folder, name):
     assert causes in (["step-too-large"], ["step-too-large", "dead-units"])
 
 
-def test_a_healthy_verdict_says_if_the_gradient_was_not_tested(torch):
+def test_a_verdict_says_if_the_gradient_was_not_tested(torch):
     loops = import_module("tests.diagnosis.blind.sixth.loops")
     in_batches, whole = loops.scratch(gdlab.watch)[0], loops.ratings(gdlab.watch)[0]
     assert "not tested" in gdlab.diagnose(in_batches).summary

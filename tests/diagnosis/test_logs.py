@@ -109,6 +109,12 @@ def test_a_slow_noisy_fall_is_not_said_to_be_over_at_once():
     assert said == pytest.approx([level[15]] * len(said), rel=0.25)
 
 
+def test_noise_does_not_make_a_fall_that_levels_off_faulty():
+    level = 0.9 + 0.5 * np.exp(-np.arange(500) / 150)  # which starts near log 4
+    scatters = np.exp(np.random.default_rng(0).normal(0, 0.2, (300, 500)))
+    assert {gdlab.diagnose(level * x).verdict for x in scatters} == {"unknown"}
+
+
 def test_a_flat_log_may_be_a_resumed_run():
     diagnosis = gdlab.diagnose(0.31 + 0.01 * NOISE)
     assert diagnosis.verdict == "unknown"

@@ -248,6 +248,9 @@ def test_a_distributed_model_keeps_its_own_names(torch, nn, mlp, train, monkeypa
         assert verdict(train(model)) == "healthy"
         assert "layer '0'" in repr(gdlab.diagnose(train(model, calls="bs", steps=20)))
     finally:
+        # PyTorch can deadlock if the model is the last to let go of the group.
+        model = None
+        gc.collect()
         distributed.destroy_process_group()
 
 
@@ -353,9 +356,10 @@ def test_fitting_an_offset_is_no_progress(
     assert verdict(watcher) == expected
 
 
-def test_a_negative_loss_that_only_fits_the_mean_is_in_doubt(torch, nn, train):
+@pytest.mark.parametrize("mean", [2.7, 5.0])  # the least loss is near 0, or negative
+def test_a_likelihood_that_only_fits_the_mean_is_in_doubt(torch, nn, train, mean):
     def poisson(log_rates, _):
-        counts = torch.poisson(torch.full((32, 1), 5.0))
+        counts = torch.poisson(torch.full((32, 1), mean))
         return nn.functional.poisson_nll_loss(log_rates, counts)
 
     model = nn.Linear(6, 1)
@@ -364,6 +368,44 @@ def test_a_negative_loss_that_only_fits_the_mean_is_in_doubt(torch, nn, train):
     diagnosis = gdlab.diagnose(train(model, optimizer, criterion=poisson, steps=800))
     assert diagnosis.verdict == "unknown"
     assert "Predicting a constant may do" in diagnosis.summary
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("rate", [0.3, 1])
+def test_lbfgs_on_batches_is_not_blamed_on_their_order(torch, nn, rate, seed):
+    torch.manual_seed(seed)
+    model = nn.Sequential(nn.Linear(5, 32), nn.ReLU(), nn.Linear(32, 1))
+    X = torch.randn(999, 5)
+    y = 2 * X[:, :1] + 0.1 * torch.randn(999, 1)
+
+    def loss_of(rows):
+        model.zero_grad()
+        (loss := nn.functional.mse_loss(model(X[rows]), y[rows])).backward()
+        return loss
+
+    optimizer = torch.optim.LBFGS(model.parameters(), rate, max_iter=2)
+    watcher = gdlab.watch(model, optimizer)
+    for k, rows in enumerate(torch.randint(999, (120, 32)), 1):
+        watcher.record(optimizer.step(lambda rows=rows: loss_of(rows)))
+        if k % 40 == 0:
+            assert gdlab.diagnose(watcher).causes in ([], ["step-too-large"])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_high_floor_under_momentum_is_not_healthy(torch, nn, seed):
+    torch.manual_seed(seed)
+    X = torch.randn(2000, 8)
+    y = torch.tanh(X @ torch.randn(8, 6) / 2) @ torch.randn(6, 1) / 2
+    y += 0.2 * torch.randn(2000, 1)
+    model = nn.Sequential(nn.Linear(8, 32), nn.ReLU(), nn.Linear(32, 1))
+    optimizer = torch.optim.Adam(model.parameters(), 0.1)
+    watcher = gdlab.watch(model, optimizer)
+    for rows in torch.randint(2000, (500, 32)):
+        optimizer.zero_grad()
+        (loss := nn.functional.mse_loss(model(X[rows]), y[rows])).backward()
+        optimizer.step()
+        watcher.record(loss)
+    assert gdlab.diagnose(watcher).verdict != "healthy"
 
 
 def test_a_robust_loss_far_from_its_targets_is_no_second_sigmoid(torch, nn):

@@ -156,9 +156,12 @@ def diagnose_log(log: Log) -> Diagnosis:
 def _looks_new(log: Log, sign: Sign) -> bool:
     """Whether a stalled loss is at the level of guessing, and so not at its best."""
     curve = Curve(log)
-    return bool(
-        guessing(curve.start, 0.1) if sign.symptom == "slow" else guessing(curve.end)
-    )
+    if sign.symptom == "flat":
+        return bool(guessing(curve.end))
+    # With nothing else to go on, the straight line must stand well clear of the noise.
+    *_, third, last = curve.quarters
+    clear = third - last > 3 * curve.error + 0.1 * (curve.early - last)
+    return bool(guessing(curve.start, 0.1) and clear)
 
 
 def read(log: Log) -> list[Sign]:

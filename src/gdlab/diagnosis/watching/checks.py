@@ -11,6 +11,11 @@ from gdlab.diagnosis.watching.looks import Look, Wiring
 from gdlab.diagnosis.watching.loop import Loop, Note
 from gdlab.diagnosis.watching.wiring import slips
 
+_ONLY_DOUBT = (
+    "That is the only doubt, since a wrong gradient can lead downhill too. If yours "
+    "passes, or comes from automatic differentiation, nothing is seen to be amiss."
+)
+
 
 @np.errstate(all="ignore")
 def diagnose_loop(log: Log, looks: list[Look], wiring: Wiring | None) -> Diagnosis:
@@ -42,13 +47,21 @@ def diagnose_loop(log: Log, looks: list[Look], wiring: Wiring | None) -> Diagnos
     doubts = [sign.text for sign in loop.signs] + [note.text for note in notes]
     if doubts := doubts + _advice(loop):
         return Diagnosis("unknown", " ".join(dict.fromkeys([summary, *doubts])))
+    return _without_symptoms(loop)
+
+
+def _without_symptoms(loop: Loop) -> Diagnosis:
     summary = (
         f"{loop.curve}, and the curve shows no symptom. Nor does anything seen "
-        f"inside, at {len(looks)} of the updates. {curve.NO_PROOF}"
+        f"inside, at {len(loop.looks)} of the updates."
     )
-    if not wiring and len(loop.kept()) < 6:
-        summary += " Its gradient was not tested: gdlab.check_gradient does that."
-    return Diagnosis("healthy", summary)
+    if loop.wiring or len(loop.kept()) >= 6:
+        return Diagnosis("healthy", f"{summary} {curve.NO_PROOF}")
+    summary += " Its gradient was not tested: gdlab.check_gradient does that."
+    # A last layer learns from whatever the others give it, and so hides their slips.
+    if loop.is_layered and not loop.curve.is_conclusive():
+        return Diagnosis("unknown", f"{summary} {_ONLY_DOUBT}")
+    return Diagnosis("healthy", f"{summary} {curve.NO_PROOF}")
 
 
 def _advice(loop: Loop) -> list[str]:

@@ -64,7 +64,10 @@ def _order(loop: Loop) -> Notes:
     lasts = loop.wiring and loop.hints and agree
     noisy = 0.02 * abs(median(loop.losses)) < median(abs(np.diff(loop.losses)))
     harmed = loop.hints & RISING or loop.unkept() > 2
-    if (repeats and harmed) or (lasts and noisy and loop.unkept() > 10):
+    if loop.wiring and loop.wiring.searches and loop.hints and loop.is_noisy():
+        text = "L-BFGS takes every batch for the same cost. Give it all rows at once."
+        yield Note("noise-floor", text, sure=False)
+    elif (repeats and harmed) or (lasts and noisy and loop.unkept() > 10):
         text = "Successive batches pull the same way, and later ones undo their work."
         # A sum of gradients that is never cleared swings too, and ever more widely.
         swells = not loop.wiring and loop.curve.end > 3 * loop.curve.quarters[0]
@@ -222,7 +225,7 @@ def _end(loop: Loop) -> Notes:
 
 def _may_be_separable(loop: Loop) -> bool:
     """Whether a classifier of one layer is still gaining by larger weights alone."""
-    if loop.hints or len(loop.names) > 2 or len(loop.matrices) > 1:
+    if loop.hints or loop.is_layered:
         return False
     *_, third, last = loop.curve.quarters
     sizes = [total(look, "size") for look in loop.looks[-6:]]

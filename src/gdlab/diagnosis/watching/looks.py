@@ -56,6 +56,7 @@ class Wiring:
 
     steps: int = 0  # calls of optimizer.step()
     momentum: float = 0.0  # the share of each update that the next one keeps
+    searches: bool = False  # whether one update spans several gradients, as in L-BFGS
     strangers: int = 0  # the optimiser's parameters that are not the model's
     left_out: set[str] = field(default_factory=set)  # and the other way round
     new: set[str] = field(default_factory=set)  # with PyTorch's initial weights
@@ -71,6 +72,7 @@ class Wiring:
     accuracy: deque[float] = field(default_factory=lambda: deque(maxlen=6))  # of late
     # Of late, how much of the loss turns on the outputs' differences from row to row.
     sway: deque[float] = field(default_factory=lambda: deque(maxlen=6))
+    rows: int = 0  # in the latest batch
     squashed_twice: str = ""  # "Softmax" or "Sigmoid"
     own_backward: str = ""  # the name of an autograd.Function that the user wrote
     broadcast: tuple[int, ...] = ()  # the shape of outputs that met crosswise targets

@@ -60,6 +60,7 @@ class Loop:
         if wiring and wiring.ran.keys() >= layers.keys():
             self.names = [name for name in wiring.ran if name in layers]
         self.matrices = [name for name in self.names if layers[name].is_matrix]
+        self.is_layered = len(self.names) > 2 or len(self.matrices) > 1
         self.gradients = np.array([total(look, "gradient") for look in self.looks])
         self.cosines = np.array([look.agreement for look in self.looks[1:]])
         self.agreement = median(self.cosines[min(4, len(self.cosines) // 2) :])
@@ -91,7 +92,9 @@ class Loop:
         """Whether the whole fall may come from an offset in the targets."""
         end, first = self.curve.end, self.losses[0]
         if self.wiring and self.wiring.sway:
-            return bool(median(self.wiring.sway) < abs(end) / 2)
+            # A constant in the loss moves its level, but not its spread over the rows.
+            spread = self.curve.noise * self.wiring.rows**0.5 * self.is_noisy()
+            return bool(median(self.wiring.sway) < max(abs(end) / 2, spread / 10))
         # An intercept's slope g is twice the mean residual, so it can take g²/4 off a
         # squared error, or g²/2 off half of one.
         slopes = [x.peak for x in self.first.layers.values() if not x.is_matrix]

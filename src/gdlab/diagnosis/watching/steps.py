@@ -41,12 +41,16 @@ def _noise_floor(loop: Loop) -> Notes:
     part = 1 - loop.wiring.momentum if loop.wiring else 1
     excess = -np.mean([look.slope for look in loop.late] or np.nan) / part / 4
     stride = median(loop.strides[-6:])
-    high = stride > 0.025 and excess > 0.2 * abs(np.mean(loop.curve.quarters[1:]))
+    high = excess > 0.2 * abs(np.mean(loop.curve.quarters[1:]))
     wild = stride > 0.12 and "noisy" in loop.hints
-    if (high or wild) and median(loop.cosines[-8:]) < 0.3:
-        text = f"{_moved('A typical late', stride)} Successive gradients do not agree."
+    text = _moved("A typical late", stride)
+    if ((high and stride > 0.025) or wild) and median(loop.cosines[-8:]) < 0.3:
+        text += " Successive gradients do not agree."
         left = loop.curve.end > loop.curve.start / 10
         yield Note("noise-floor", text, bool(loop.hints or left))
+    elif stride > (0.02 if high else 0.025) and part < 1 and loop.is_noisy():
+        # With momentum, a few gradients say little: they may agree even on the floor.
+        yield Note("noise-floor", f"{text} See whether a decaying rate helps.", False)
 
 
 def _too_small(loop: Loop) -> Notes:

@@ -38,7 +38,7 @@ class Hooks:
         if isinstance(model, nn.DataParallel | nn.parallel.DistributedDataParallel):
             model = model.module
         self._model, self._optimizer, self._looks = model, optimizer, looks
-        self.wiring = Wiring()
+        self.wiring = Wiring(searches=isinstance(optimizer, torch.optim.LBFGS))
         self._records, self._inside, self._seen_graph = 0, False, False
         self._held: set[int] = set()
         self._lasting: list[Any] = []
@@ -231,6 +231,7 @@ class Hooks:
             elif len(p) >= 8 and not wiring.accuracy:
                 # A row counts if it would gain by moving further from the mean output.
                 wiring.sway.append(2 * float((g * (p.mean(0) - p)).relu().sum()))
+                wiring.rows = len(p)
             squash, axis = ("Softmax", axes[0]) if axes else ("Sigmoid", -1)
             rows = (t[:64].movedim(axis, -1).flatten(0, -2)[:256] for t in (p, g))
             if _squashed_twice(squash, last == squash, *rows):

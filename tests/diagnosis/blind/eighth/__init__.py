@@ -1,0 +1,1 @@
+"""The eighth blind set of training loops."""
