@@ -107,6 +107,7 @@ def test_a_classifier_whose_weights_keep_growing_is_in_doubt(torch, penalty, ver
         ("sixth", "scratch-sigmoid-slope", []),
         ("sixth", "ratings-unmasked", []),
         ("seventh", "playlists anneal=False", ["noise-floor"]),
+        ("seventh", "enzyme_kinetics lr=0.001", ["step-too-small"]),
         ("seventh", "delivery_times column_target=True", []),
     ],
 )
@@ -129,6 +130,20 @@ def test_a_wild_run_is_blamed_on_its_step(torch, folder, name):
     # These runs are chaotic: how many units die depends on the processor's rounding.
     causes = diagnose_loop(folder, name).causes
     assert causes in (["step-too-large"], ["step-too-large", "dead-units"])
+
+
+@pytest.mark.parametrize("rate", [3e-4, 1e-3, 3e-3, 1e-2])
+def test_a_run_that_only_looks_level_beside_its_start_is_not_healthy(torch, rate):
+    loops = import_module("tests.diagnosis.blind.eighth.loops")
+    watcher, error = loops.dose_response(gdlab.watch, lr=rate)
+    assert error > 2 * 0.0025  # twice the noise
+    assert gdlab.diagnose(watcher).verdict != "healthy"
+
+
+@pytest.mark.parametrize("start", [0.5, 1.0, 2.0])
+def test_a_bias_whose_slope_cancels_is_no_sign_of_large_features(torch, start):
+    loops = import_module("tests.diagnosis.blind.eighth.loops")
+    assert gdlab.diagnose(loops.moons(gdlab.watch, start)[0]).verdict == "healthy"
 
 
 def test_a_verdict_says_if_the_gradient_was_not_tested(torch):

@@ -262,7 +262,8 @@ def test_a_second_softmax_is_found(nn, mlp, train, item):
     def from_probabilities(p, y):
         return nn.functional.nll_loss(p.log(), y)
 
-    assert verdict(train(mlp, item=item, criterion=from_probabilities)) == "healthy"
+    sound = train(mlp, item=item, criterion=from_probabilities, steps=600)
+    assert verdict(sound) == "healthy"
 
 
 @pytest.mark.parametrize("classes_last", [False, True])
@@ -297,7 +298,8 @@ def test_an_exact_line_is_no_broadcast(torch, nn, train):
     nn.init.constant_(model.weight, -0.5)
     optimizer = torch.optim.SGD(model.parameters(), 0.1)
     options = {"inputs": x, "criterion": lambda z, y: ((z[:, 0] - y) ** 2).mean()}
-    assert verdict(train(model, optimizer, item=True, **options)) == "healthy"
+    sound = train(model, optimizer, item=True, steps=600, **options)
+    assert verdict(sound) == "healthy"
 
 
 def test_a_recurrent_start_that_explodes_is_named(torch, nn, train):
@@ -347,7 +349,7 @@ def test_fitting_an_offset_is_no_progress(
     model = nn.Sequential(nn.Linear(5, 32), nn.ReLU(), nn.Linear(32, outputs))
     optimizer = torch.optim.Adam(model.parameters(), 0.02)
     watcher = gdlab.watch(model, optimizer)
-    for rows in torch.randint(2000, (500, 64)):
+    for rows in torch.randint(2000, (1500, 64)):
         loss = getattr(nn, criterion)()(model(X[rows]), y[rows])
         optimizer.zero_grad()
         loss.backward()
@@ -406,6 +408,23 @@ def test_a_high_floor_under_momentum_is_not_healthy(torch, nn, seed):
         optimizer.step()
         watcher.record(loss)
     assert gdlab.diagnose(watcher).verdict != "healthy"
+
+
+@pytest.mark.parametrize("offset", [0, 5, 50])
+@pytest.mark.parametrize("rate", [1e-3, 3e-3, 1e-2, 3e-2])
+@pytest.mark.parametrize("method", ["SGD", "Adam"])
+def test_a_high_start_does_not_hide_a_steady_fall(torch, nn, method, rate, offset):
+    model, X = nn.Linear(5, 1), torch.randn(1000, 5)
+    y = offset + 2 * X[:, :1] + 0.3 * torch.randn(1000, 1)
+    optimizer = getattr(torch.optim, method)(model.parameters(), rate)
+    watcher = gdlab.watch(model, optimizer)
+    for rows in torch.randint(1000, (500, 32)):
+        optimizer.zero_grad()
+        (loss := nn.functional.mse_loss(model(X[rows]), y[rows])).backward()
+        optimizer.step()
+        watcher.record(loss)
+    arrived = nn.functional.mse_loss(model(X), y) < 1.5 * 0.3**2
+    assert verdict(watcher) in ["unknown", "healthy" if arrived else "step-too-small"]
 
 
 def test_a_robust_loss_far_from_its_targets_is_no_second_sigmoid(torch, nn):

@@ -11,11 +11,6 @@ from gdlab.diagnosis.watching.looks import Look, Wiring
 from gdlab.diagnosis.watching.loop import Loop, Note
 from gdlab.diagnosis.watching.wiring import slips
 
-_ONLY_DOUBT = (
-    "That is the only doubt, since a wrong gradient can lead downhill too. If yours "
-    "passes, or comes from automatic differentiation, nothing is seen to be amiss."
-)
-
 
 @np.errstate(all="ignore")
 def diagnose_loop(log: Log, looks: list[Look], wiring: Wiring | None) -> Diagnosis:
@@ -45,22 +40,13 @@ def diagnose_loop(log: Log, looks: list[Look], wiring: Wiring | None) -> Diagnos
     if findings:
         return Diagnosis("faulty", summary, tuple(findings.values()))
     doubts = [sign.text for sign in loop.signs] + [note.text for note in notes]
+    if not shown:
+        summary = f"{loop.curve}, and the curve shows no symptom."
     if doubts := doubts + _advice(loop):
         return Diagnosis("unknown", " ".join(dict.fromkeys([summary, *doubts])))
-    return _without_symptoms(loop)
-
-
-def _without_symptoms(loop: Loop) -> Diagnosis:
-    summary = (
-        f"{loop.curve}, and the curve shows no symptom. Nor does anything seen "
-        f"inside, at {len(loop.looks)} of the updates."
-    )
-    if loop.wiring or len(loop.kept()) >= 6:
-        return Diagnosis("healthy", f"{summary} {curve.NO_PROOF}")
-    summary += " Its gradient was not tested: gdlab.check_gradient does that."
-    # A last layer learns from whatever the others give it, and so hides their slips.
-    if loop.is_layered and not loop.curve.is_conclusive():
-        return Diagnosis("unknown", f"{summary} {_ONLY_DOUBT}")
+    summary += f" Nor does anything seen inside, at {len(looks)} of the updates."
+    if not loop.trusts_gradient():
+        summary += " Its gradient was not tested: gdlab.check_gradient does that."
     return Diagnosis("healthy", f"{summary} {curve.NO_PROOF}")
 
 
@@ -76,6 +62,12 @@ def _advice(loop: Loop) -> list[str]:
         advice += ["In a regression, see that predictions and targets have one shape."]
     if loop.symptoms and not wiring:
         advice += ["Test the gradient with gdlab.check_gradient."]
+    elif loop.is_layered and not (loop.trusts_gradient() or loop.curve.is_conclusive()):
+        # A last layer learns from whatever the others give it, and hides their slips.
+        advice += [
+            "Its gradient was not tested, and a wrong one can lead downhill too. "
+            "Unless it comes from automatic differentiation, try gdlab.check_gradient."
+        ]
     if loop.hints and loop.own_backward:
         advice += [f"Test {loop.own_backward}.backward with PyTorch's gradcheck."]
     if loop.symptoms and any("_hh" in name for name in loop.names):

@@ -26,11 +26,13 @@ def _scaling(loop: Loop) -> Notes:
         yield Note("poor-scaling", text, bool(loop.hints))
     layer, *rest = map(loop.at_first, dict.fromkeys([first, *loop.names]))
     bias = next((x.gradient for x in rest if x.silent is not None and x.rows > 3), 0)
-    feature = layer.peak / (bias or np.nan)
+    # In centred, balanced rows a bias's slope cancels, so the weights' must be large.
+    root = abs(loop.losses[0]) ** 0.5
+    feature = layer.peak / bias if bias and layer.peak > root else np.nan
     times = np.fmax(layer.imbalance, feature)
     # A far intercept is lopsided too. But the slope of a squared error is at most twice
     # its root times the feature's size, so a steeper one proves a large feature.
-    steep = layer.peak > 10 * abs(loop.losses[0]) ** 0.5
+    steep = layer.peak > 10 * root
     plain = (layer.imbalance > 100 and steep) or feature > 15
     if plain or (times > 12 and loop.hints):
         text = (

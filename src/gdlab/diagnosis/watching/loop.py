@@ -31,6 +31,7 @@ class Loop:
     Attributes:
         symptoms: What the curve of training losses surely shows.
         hints: Those, and what it may show. Empty if the curve is healthy.
+        accuracy: A PyTorch classifier's on its last batches, and otherwise NaN.
         guesses: Whether it ends by classifying little better than chance.
         names: The arrays of weights, from the input to the output.
         agreement: The usual cosine between successive gradients. It is near 1 after
@@ -45,7 +46,7 @@ class Loop:
         self.hints = {sign.symptom for sign in training}
         self.own_backward = wiring.own_backward if wiring else ""
         chance = wiring.chance if wiring else np.nan
-        accuracy = median(wiring.accuracy if wiring else [])
+        accuracy = self.accuracy = median(wiring.accuracy if wiring else [])
         self.guesses = accuracy < min(2 * chance, chance + 0.1)
         self.losses = log.loss.values
         times_guessing = median(self.losses[-20:]) / -np.log(chance)
@@ -135,6 +136,10 @@ class Loop:
             if smooth and look.agreement > 0.9 and look.slope < 0:
                 found.append((look, float(moves.mean() / look.slope)))
         return found
+
+    def trusts_gradient(self) -> bool:
+        """Whether it is PyTorch's, or enough steps were smooth for it to be tested."""
+        return bool(self.wiring or len(self.kept()) >= 6)
 
     def named(self, *names: str) -> str:
         """Name a few arrays. In PyTorch, name their layers, with the type of each."""

@@ -54,7 +54,7 @@ def _noise_floor(loop: Loop) -> Notes:
 
 
 def _too_small(loop: Loop) -> Notes:
-    if not loop.hints or (loop.wiring and median(loop.wiring.accuracy) > 0.85):
+    if not loop.hints or loop.accuracy > 0.85:
         return  # a model that was trained before has little left to gain
     late = median(loop.strides[-6:])
     travel, left = late * loop.updates, median(loop.gradients[-3:]) / loop.gradients[0]
@@ -68,6 +68,22 @@ def _too_small(loop: Loop) -> Notes:
     ):
         text, sure = _moved("A typical late", late), _has_far_to_go(loop)
         yield Note("step-too-small", text if sure else f"{text} {curve.RESUMED}", sure)
+
+
+def _unfinished(loop: Loop) -> Notes:
+    """Beside a high start any curve looks level, so compare its end with itself."""
+    *_, third, last = loop.curve.quarters
+    rates = loop.log.learning_rate.values
+    # A classifier goes on gaining confidence, and a decaying rate lowers the floor.
+    fitted = loop.curve.is_conclusive() or loop.accuracy > 0.85
+    annealed = len(rates) and rates[-1] < rates.max() / 10
+    falling = third - last > 0.08 * abs(last) + 2 * loop.curve.error
+    if falling and not (fitted or annealed):
+        text = (
+            f"It still fell from {rough(third, 3)} to {rough(last, 3)} between the "
+            "last two quarters of the run, so it may have far to go. Run it longer."
+        )
+        yield Note("step-too-small", text, sure=False)
 
 
 def _rough_start(loop: Loop) -> Notes:
@@ -89,7 +105,8 @@ def _has_far_to_go(loop: Loop) -> bool:
     new = zeros or guessing or (loop.wiring and loop.wiring.new)
     # At a minimum, batches pull in unrelated directions. One full batch never does.
     batched = loop.curve.noise > 1e-3 * abs(loop.curve.end)
-    return bool(new or (batched and loop.agreement > 0.2))
+    fell = "slow" in loop.symptoms and loop.curve.fall(loop.curve.early) > 0.25
+    return bool(new or fell or (batched and loop.agreement > 0.2))
 
 
-CHECKS = _too_large, _noise_floor, _too_small, _rough_start
+CHECKS = _too_large, _noise_floor, _too_small, _unfinished, _rough_start
