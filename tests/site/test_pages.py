@@ -68,6 +68,7 @@ def test_a_page_is_whole_fits_and_is_accessible(page, site, name):
     page.set_viewport_size(DESKTOP)
     page.emulate_media(color_scheme="dark")
     settle(page)
+    assert overflowing(page, ".cell_input pre") == []
     assert_fits_and_is_accessible(page, "dark")
 
     page.set_viewport_size({"width": 700, "height": 1000})  # A4, less its margins

@@ -25,24 +25,27 @@ class SourcePages:
     """Writes a page for each module that is linked to, with an anchor on every line."""
 
     def __init__(self, app: Sphinx) -> None:
-        self._addresses: set[str] = set()
-        app.connect("doctree-read", self._note_links, priority=900)  # once all are made
+        self._files = {f"../{_page(file)}.html": file for file in PACKAGE.rglob("*.py")}
+        self._code: dict[Path, str] = {}
+        app.connect("doctree-read", self._highlight, priority=900)  # after the links
         app.connect("html-collect-pages", self._pages)
 
-    def _note_links(self, app: Sphinx, doctree: nodes.document) -> None:
+    def _highlight(self, app: Sphinx, doctree: nodes.document) -> None:
+        """Do the slow part while chapters run, when Sphinx has time to spare."""
+        if not isinstance(app.builder, StandaloneHTMLBuilder):
+            return
         for link in doctree.findall(nodes.reference):
-            self._addresses.add(link.get("refuri", "").partition("#")[0])
-
-    def _pages(self, app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
-        assert isinstance(app.builder, StandaloneHTMLBuilder)
-        for file in sorted(PACKAGE.rglob("*.py")):
-            if f"../{_page(file)}.html" in self._addresses:
-                name = file.relative_to(PACKAGE.parent).as_posix()
-                code = app.builder.highlighter.highlight_block(
+            file = self._files.get(link.get("refuri", "").partition("#")[0])
+            if file and file not in self._code:
+                self._code[file] = app.builder.highlighter.highlight_block(
                     file.read_text(encoding="utf-8"), "python", lineanchors="line"
                 )
-                body = f'<h1 class="source">{escape(name)}</h1>{code}'
-                yield _page(file), {"title": name, "body": body}, "page.html"
+
+    def _pages(self, app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
+        for file, code in sorted(self._code.items()):
+            name = file.relative_to(PACKAGE.parent).as_posix()
+            body = f'<h1 class="source">{escape(name)}</h1>{code}'
+            yield _page(file), {"title": name, "body": body}, "page.html"
 
 
 class SharedSidebar:
