@@ -1,0 +1,1 @@
+"""The ninth blind set of training loops."""
