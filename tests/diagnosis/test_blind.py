@@ -2,6 +2,7 @@
 
 from importlib import import_module
 
+import numpy as np
 import pytest
 
 import gdlab
@@ -16,7 +17,9 @@ from tests.diagnosis.blind.third import costs as third
 def diagnose_loop(folder, name):
     cases = import_module(f"tests.diagnosis.blind.{folder}.loops").CASES
     (case,) = (case for case in cases if case.name == name)
-    return gdlab.diagnose(case.make(gdlab.watch))
+    with np.errstate(all="ignore"):  # a broken loop may overflow
+        watcher = case.make(gdlab.watch)
+    return gdlab.diagnose(watcher)
 
 
 @pytest.mark.parametrize(
@@ -109,6 +112,11 @@ def test_a_classifier_whose_weights_keep_growing_is_in_doubt(torch, penalty, ver
         ("seventh", "playlists anneal=False", ["noise-floor"]),
         ("seventh", "enzyme_kinetics lr=0.001", ["step-too-small"]),
         ("seventh", "delivery_times column_target=True", []),
+        ("seventh", "matching_views bare_exponential=True", ["unstable-formula"]),
+        ("ninth", "whale_position(lr=0.003)", ["step-too-small"]),
+        ("ninth", "pipe_bursts(scale=False)", []),
+        ("ninth", "tide_gauge(size=1)", []),
+        ("ninth", "bakery_demand(decay=False)", []),
     ],
 )
 def test_a_broken_loop_gets_its_cause_or_none(torch, folder, name, causes):

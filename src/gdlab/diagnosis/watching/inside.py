@@ -218,7 +218,11 @@ def _end(loop: Loop) -> Notes:
         yield Note("double-softmax", "The loss is pressed against that limit.")
     elif sudden and not wild and not np.isfinite(loop.losses).all():
         text = "No large update came before it. A NaN in the data would do that too."
-        yield Note("unstable-formula", text)
+        # Outside PyTorch, the weights are first seen after their first update.
+        if unseen := not (loop.wiring or loop.strides) and np.isfinite(loop.losses[0]):
+            text = "The first update was not seen. Standardise the features and lower "
+            text += "the rate; if that is no cure, look for a formula that overflows."
+        yield Note("unstable-formula", text, sure=not unseen)
     elif _may_be_separable(loop):
         text = "The loss nears 0 as the weights keep growing. If the classes are "
         text += "separable there is no minimum: see whether a penalty stops them."

@@ -40,16 +40,18 @@ def _noise_floor(loop: Loop) -> Notes:
     # gradient promises. With momentum, the first update delivers only part of that.
     part = 1 - loop.wiring.momentum if loop.wiring else 1
     excess = -np.mean([look.slope for look in loop.late] or np.nan) / part / 4
+    share = excess / abs(np.mean(loop.curve.quarters[1:]))
     stride = median(loop.strides[-6:])
-    high = excess > 0.2 * abs(np.mean(loop.curve.quarters[1:]))
+    high = stride > 0.025 and share > 0.2
     wild = stride > 0.12 and "noisy" in loop.hints
+    # A few gradients measure the floor only roughly, and momentum makes them agree.
+    shaken = np.mean(loop.strides[-6:]) > 0.02 and share > 0.08 and loop.is_noisy()
     text = _moved("A typical late", stride)
-    if ((high and stride > 0.025) or wild) and median(loop.cosines[-8:]) < 0.3:
+    if (high or wild) and median(loop.cosines[-8:]) < 0.3:
         text += " Successive gradients do not agree."
         left = loop.curve.end > loop.curve.start / 10
         yield Note("noise-floor", text, bool(loop.hints or left))
-    elif stride > (0.02 if high else 0.025) and part < 1 and loop.is_noisy():
-        # With momentum, a few gradients say little: they may agree even on the floor.
+    elif shaken and not loop.accuracy > 0.85:
         yield Note("noise-floor", f"{text} See whether a decaying rate helps.", False)
 
 
@@ -62,7 +64,8 @@ def _too_small(loop: Loop) -> Notes:
         return  # the steps are short because little slope is left, or are not short
     # The gradient is nearly as large as it was, and keeps pointing one way.
     unspent = left > (0.4 if travel < 1 else 0.7) and median(loop.cosines[-8:]) > 0.4
-    crawls = unspent and loop.curve.fall(loop.curve.start) < 0.3
+    little = "slow" in loop.symptoms or loop.curve.fall(loop.curve.start) < 0.3
+    crawls = unspent and little
     if (loop.symptoms & _STALLED and travel < 0.3) or (
         crawls and not loop.hints & RISING
     ):
