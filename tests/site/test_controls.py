@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.helpers import axe_violations
-from tests.site.visiting import settle, visit
+from tests.site.visiting import DESKTOP, settle, visit
 
 OPEN = ".admonition.toggle:not(.toggle-hidden), details[open]"
 
@@ -90,3 +90,13 @@ def test_an_equation_that_cannot_fit_says_so_and_scrolls_by_keyboard(chapter):
     chapter.set_viewport_size({"width": 375, "height": 740})
     settle(chapter)
     assert equation.evaluate(cue) == "none"
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+@pytest.mark.parametrize("part", ["article p", ".bd-docs-nav", ".page-toc"])
+def test_a_link_is_legible_under_the_pointer(page, site, part, theme):
+    page.set_viewport_size(DESKTOP)
+    page.emulate_media(color_scheme=theme)
+    visit(page, site, "chapters/run-it")
+    page.locator(f"{part} a:visible").last.hover()
+    assert axe_violations(page) == []
