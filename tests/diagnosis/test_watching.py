@@ -319,3 +319,17 @@ def test_a_sound_regression_is_healthy_with_an_offset(offset):
 
 def test_units_that_are_off_because_all_weights_are_zero_began_as_copies():
     assert gdlab.diagnose(train(fill=0.0)).causes[0] == "symmetric-start"
+
+
+@pytest.mark.parametrize("given", ["weights", "gradients"])
+@pytest.mark.parametrize(("steps", "verdict"), [(40, "unknown"), (400, "healthy")])
+def test_a_steady_fall_is_seen_whatever_is_recorded(given, steps, verdict):
+    A, theta, watcher = gdlab.add_intercept(X[:, :3]), np.zeros(4), gdlab.watch()
+    y = A @ [9, 1, 2, 3] + 0.3 * X[:, 3]
+    for _ in range(steps):
+        error = A @ theta - y
+        gradient = 2 * error @ A / len(y)
+        theta = theta - 0.03 * gradient
+        arrays = {"weights": theta, "gradients": gradient}
+        watcher.record(np.mean(error**2), **{given: {"θ": arrays[given]}})
+    assert gdlab.diagnose(watcher).verdict == verdict

@@ -413,7 +413,8 @@ def test_a_high_floor_under_momentum_is_not_healthy(torch, nn, seed):
 @pytest.mark.parametrize("offset", [0, 5, 50])
 @pytest.mark.parametrize("rate", [1e-3, 3e-3, 1e-2, 3e-2])
 @pytest.mark.parametrize("method", ["SGD", "Adam"])
-def test_a_high_start_does_not_hide_a_steady_fall(torch, nn, method, rate, offset):
+@pytest.mark.parametrize("decay", [1, 0.99])
+def test_no_start_or_schedule_hides_a_fall(torch, nn, decay, method, rate, offset):
     model, X = nn.Linear(5, 1), torch.randn(1000, 5)
     y = offset + 2 * X[:, :1] + 0.3 * torch.randn(1000, 1)
     optimizer = getattr(torch.optim, method)(model.parameters(), rate)
@@ -422,6 +423,7 @@ def test_a_high_start_does_not_hide_a_steady_fall(torch, nn, method, rate, offse
         optimizer.zero_grad()
         (loss := nn.functional.mse_loss(model(X[rows]), y[rows])).backward()
         optimizer.step()
+        optimizer.param_groups[0]["lr"] *= decay
         watcher.record(loss)
     arrived = nn.functional.mse_loss(model(X), y) < 1.5 * 0.3**2
     assert verdict(watcher) in ["unknown", "healthy" if arrived else "step-too-small"]

@@ -5,7 +5,7 @@ import numpy as np
 from gdlab.diagnosis import curve
 from gdlab.diagnosis.causes import CAUSES
 from gdlab.diagnosis.logs import Log
-from gdlab.diagnosis.report import Diagnosis, Finding
+from gdlab.diagnosis.report import Diagnosis, Finding, rough
 from gdlab.diagnosis.watching import inside, steps
 from gdlab.diagnosis.watching.looks import Look, Wiring
 from gdlab.diagnosis.watching.loop import Loop, Note
@@ -54,6 +54,12 @@ def _advice(loop: Loop) -> list[str]:
     wiring, advice = loop.wiring, []
     if loop.guesses:
         advice += ["Its last batches were classified little better than by guessing."]
+    if not loop.hints and (fall := loop.last_fall()):
+        advice += [
+            f"Late in the run it still fell from {rough(fall[0], 3)} to "
+            f"{rough(fall[1], 3)}, so it may have far to go. Run it longer, and "
+            "stretch any schedule to match."
+        ]
     if constant := not loop.hints and loop.fits_a_constant():
         advice += ["Predicting a constant may do about as well."]
     if loop.symptoms or constant:

@@ -104,6 +104,24 @@ class Loop:
         rounding = 1e-5 * first if last > third / 2 else 0  # it matters only on a floor
         return any(abs(x - end) < end / 2 + rounding for x in levels if x < first / 2)
 
+    def last_fall(self) -> tuple[float, float] | None:
+        """The levels of the last two quarters, if the loss still falls between them.
+
+        Beside a high start any end looks level, and a decaying rate levels any curve.
+        So the end is compared with itself, and the rates added up serve as the clock.
+        """
+        curve, (steps, rates) = self.curve, self.log.learning_rate
+        if curve.is_conclusive() or self.accuracy > 0.85:
+            return None  # a classifier that fits its rows goes on gaining confidence
+        if not rates.any():
+            steps, rates = curve.steps, np.ones(len(curve.steps))
+        spent = np.interp(curve.steps, steps, rates) * np.gradient(curve.steps)
+        clock, area = spent.cumsum(), (spent * curve.values).cumsum()
+        marks = clock[-1] * np.array([0.5, 0.75, 1])
+        third, last = np.diff(np.interp(marks, clock, area)) / np.diff(marks)
+        falls = third - last > 0.08 * abs(last) + 2 * curve.error
+        return (third, last) if falls else None
+
     def overshoots(self) -> bool:
         """Whether steps often land where the gradient points back."""
         return bool(np.mean(self.cosines < -0.15) > 0.15 or not self.agreement > 0.1)

@@ -73,22 +73,6 @@ def _too_small(loop: Loop) -> Notes:
         yield Note("step-too-small", text if sure else f"{text} {curve.RESUMED}", sure)
 
 
-def _unfinished(loop: Loop) -> Notes:
-    """Beside a high start any curve looks level, so compare its end with itself."""
-    *_, third, last = loop.curve.quarters
-    rates = loop.log.learning_rate.values
-    # A classifier goes on gaining confidence, and a decaying rate lowers the floor.
-    fitted = loop.curve.is_conclusive() or loop.accuracy > 0.85
-    annealed = len(rates) and rates[-1] < rates.max() / 10
-    falling = third - last > 0.08 * abs(last) + 2 * loop.curve.error
-    if falling and not (fitted or annealed):
-        text = (
-            f"It still fell from {rough(third, 3)} to {rough(last, 3)} between the "
-            "last two quarters of the run, so it may have far to go. Run it longer."
-        )
-        yield Note("step-too-small", text, sure=False)
-
-
 def _rough_start(loop: Loop) -> Notes:
     leapt = loop.losses[:30].max() > 1.25 * abs(loop.losses[0])
     if leapt and max(loop.strides[:6]) > 0.1 and median(loop.cosines[:6]) < 0:
@@ -112,4 +96,4 @@ def _has_far_to_go(loop: Loop) -> bool:
     return bool(new or fell or (batched and loop.agreement > 0.2))
 
 
-CHECKS = _too_large, _noise_floor, _too_small, _unfinished, _rough_start
+CHECKS = _too_large, _noise_floor, _too_small, _rough_start
