@@ -1,0 +1,1 @@
+"""A tenth blind set of training loops."""
