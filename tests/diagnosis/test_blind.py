@@ -84,13 +84,13 @@ def test_a_dip_that_explains_nothing_is_not_a_healthy_minimum():
     assert gdlab.diagnose(third.spectrum(centre=1.0)).verdict == "unknown"
 
 
-@pytest.mark.parametrize(("penalty", "verdict"), [(0, "unknown"), (0.02, "healthy")])
-def test_a_classifier_whose_weights_keep_growing_is_in_doubt(torch, penalty, verdict):
+@pytest.mark.parametrize(("penalty", "verdict"), [(0, "faulty"), (0.02, "healthy")])
+def test_separable_classes_are_a_fault_until_a_penalty_acts(torch, penalty, verdict):
     loops = import_module("tests.diagnosis.blind.fourth.loops")
     watcher, _ = loops.numpy_screening(gdlab.watch, penalty=penalty)
     diagnosis = gdlab.diagnose(watcher)
     assert diagnosis.verdict == verdict
-    assert ("separable" in diagnosis.summary) == (penalty == 0)
+    assert diagnosis.causes == ([] if penalty else ["separable"])
 
 
 @pytest.mark.parametrize(

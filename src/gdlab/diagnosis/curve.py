@@ -24,6 +24,11 @@ _CANNOT_TELL = (
     "or a slip in the loss can leave a curve like this. Compare it with the loss of "
     "predicting a constant and of a linear model, or look inside with gdlab.watch."
 )
+_SUMMED = (
+    "The values rise at nearly every point, at first by about the first of them. If "
+    "they are a running total, record each step's own loss instead. If not, the loss "
+    "is climbing: check the sign of the update, and try a tenth of the rate."
+)
 _CREEPS = (
     "But it creeps towards 0, as a classifier's does once it gets every training row "
     "right and only its weights grow. A sound network may do that, and so does a "
@@ -172,11 +177,22 @@ def read(log: Log) -> list[Sign]:
     if (n := np.isfinite(log.loss.values).sum()) < SHORTEST:
         text = f"Too short to judge: that takes {SHORTEST} losses, and the log has {n}."
         return [Sign(text)]
+    if is_summed(log.loss.values):
+        return [Sign(_SUMMED)]
     curve = Curve(log)
     signs += [*_climb(curve, log), *_swings(curve), *_cycle(curve, log)]
     if not any(sign.sure for sign in signs):
         signs += [*_softmax_limit(curve), *_pace(curve)]
     return [*_rate(curve, log), *signs, *_gradient(log), *_validation(curve, log)]
+
+
+def is_summed(values: Array) -> bool:
+    """Whether the values look like a total of losses, which may be reset at times."""
+    if len(values) < SHORTEST or not (np.isfinite(values).all() and values[0] > 0):
+        return False
+    terms = np.diff(values) / values[0]
+    opens = terms[0] > 0.4 and (terms[:5] > 0).all()
+    return bool(opens and np.mean(terms > 0) > 0.8 and np.median(terms) < 1.2)
 
 
 def guessing(loss: float, within: float = 0.02) -> list[int]:

@@ -5,10 +5,11 @@ import numpy as np
 from gdlab.diagnosis import curve
 from gdlab.diagnosis.causes import CAUSES
 from gdlab.diagnosis.logs import Log
-from gdlab.diagnosis.report import Diagnosis, Finding, rough
+from gdlab.diagnosis.report import Diagnosis, Finding
 from gdlab.diagnosis.watching import inside, steps
 from gdlab.diagnosis.watching.looks import Look, Wiring
-from gdlab.diagnosis.watching.loop import Loop, Note
+from gdlab.diagnosis.watching.loop import Loop, Note, median
+from gdlab.diagnosis.watching.progress import fits_a_constant, last_fall
 from gdlab.diagnosis.watching.wiring import slips
 
 
@@ -17,7 +18,7 @@ def diagnose_loop(log: Log, looks: list[Look], wiring: Wiring | None) -> Diagnos
     """Judge a watched loop by its curve, and by what was seen inside it."""
     losses = log.loss.values
     short = len(losses) < curve.SHORTEST and np.isfinite(losses).all()
-    if short or not any(look.layers for look in looks[-1:]):
+    if short or curve.is_summed(losses) or not any(look.layers for look in looks[-1:]):
         return curve.diagnose_log(log)
     loop, notes = Loop(log, looks, wiring), list[Note]()
     for check in slips, *inside.CHECKS:  # the first sure one wins
@@ -54,13 +55,17 @@ def _advice(loop: Loop) -> list[str]:
     wiring, advice = loop.wiring, []
     if loop.guesses:
         advice += ["Its last batches were classified little better than by guessing."]
-    if not loop.hints and (fall := loop.last_fall()):
+    if wiring and median(wiring.held) > 0.5 and loop.curve.fall(loop.losses[0]) < 0.9:
         advice += [
-            f"Late in the run it still fell from {rough(fall[0], 3)} to "
-            f"{rough(fall[1], 3)}, so it may have far to go. Run it longer, and "
-            "stretch any schedule to match."
+            f"The model ends in a {wiring.ending.lower()}, and most of its error is in "
+            "outputs held at that function's limit. Remove it, unless every target "
+            "lies in its range. A cross-entropy takes raw scores."
         ]
-    if constant := not loop.hints and loop.fits_a_constant():
+    if wiring and "nllloss" in wiring.operations and loop.curve.end < 0:
+        advice += ["NLLLoss is never negative if it is given log_softmax's result."]
+    if not loop.hints and (fall := last_fall(loop)):
+        advice += [fall]
+    if constant := not loop.hints and fits_a_constant(loop):
         advice += ["Predicting a constant may do about as well."]
     if loop.symptoms or constant:
         advice += ["Check that each row goes with its target, and fit one small batch."]

@@ -223,21 +223,34 @@ def _end(loop: Loop) -> Notes:
             text = "The first update was not seen. Standardise the features and lower "
             text += "the rate; if that is no cure, look for a formula that overflows."
         yield Note("unstable-formula", text, sure=not unseen)
-    elif _may_be_separable(loop):
-        text = "The loss nears 0 as the weights keep growing. If the classes are "
-        text += "separable there is no minimum: see whether a penalty stops them."
-        yield Note("separable", text, sure=False)
+    elif not (loop.hints or loop.is_layered):
+        yield from _separable(loop)
 
 
-def _may_be_separable(loop: Loop) -> bool:
-    """Whether a classifier of one layer is still gaining by larger weights alone."""
-    if loop.hints or loop.is_layered:
-        return False
+def _separable(loop: Loop) -> Notes:
+    """See whether a classifier of one layer is still gaining by larger weights."""
     *_, third, last = loop.curve.quarters
     sizes = [total(look, "size") for look in loop.looks[-6:]]
     fading = 0 < last < min(0.9 * third, loop.curve.start / 10)
-    classifies = curve.guessing(loop.losses[0], 0.25)
-    return bool(classifies and fading and (np.diff(sizes) > 0).all())
+    if not (
+        curve.guessing(loop.losses[0], 0.25) and fading and min(np.diff(sizes)) > 0
+    ):
+        return
+    # This is the margin of the rows that still cost anything, and grows as log k. A
+    # row on the wrong side, or a penalty, pulls it down. PyTorch's decay is not seen.
+    margins = [-k.radial / np.interp(k.step, *loop.log.loss) for k in loop.late]
+    grows = margins and margins[-1] > 2.5 and 1.05 < margins[-1] / margins[0] < 1.6
+    if grows and loop.classes(0.05) > 1 and not (loop.wiring or loop.is_noisy()):
+        text = (
+            f"To the end, weights 1% larger would cost {rough(margins[-1])}% less. No "
+            "misclassified row holds them back, and no penalty does so far."
+        )
+        cure = "Add λ times the weights to their gradient, with λ near 0.01 at first."
+        yield Note("separable", text, cure=cure)
+    else:
+        text = "The loss nears 0 as the weights keep growing. If the classes are "
+        text += "separable there is no minimum: see whether a penalty stops them."
+        yield Note("separable", text, sure=False)
 
 
 # Each is apt to produce the symptoms of those after it.

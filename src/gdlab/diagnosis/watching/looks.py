@@ -35,6 +35,7 @@ class Layer:
     change: float = nan
     peak: float = nan  # the gradient's largest row
     imbalance: float = nan  # that, over its middle row
+    steepest: float = nan  # its largest entry
     copies: bool = False  # whether all its rows, or all its columns, are alike
     silent: NDArray[np.bool_] | None = None  # the units whose gradient is exactly zero
     entries: NDArray[np.float64] | None = None  # a short vector's gradient, in NumPy
@@ -48,6 +49,7 @@ class Look:
     layers: dict[str, Layer] = field(default_factory=dict)
     agreement: float = nan  # the cosine between this gradient and the one before
     slope: float = nan  # the gradient times the update: the change that it predicts
+    radial: float = 0.0  # the gradient times the weights: the slope as they all grow
 
 
 @dataclass
@@ -70,9 +72,14 @@ class Wiring:
     operations: set[str] = field(default_factory=set)  # such as "relu", in lower case
     chance: float = nan  # a classifier's accuracy if it guessed
     accuracy: deque[float] = field(default_factory=lambda: deque(maxlen=6))  # of late
+    # Of late, its cross-entropy, and that of giving every row the mean probabilities.
+    surprise: deque[list[float]] = field(default_factory=lambda: deque(maxlen=6))
     # Of late, how much of the loss turns on the outputs' differences from row to row.
     sway: deque[float] = field(default_factory=lambda: deque(maxlen=6))
     rows: int = 0  # in the latest batch
+    ending: str = ""  # the model's last operation, such as "Relu"
+    # Of late, the share of the loss's slope on outputs that it holds at a limit.
+    held: deque[float] = field(default_factory=lambda: deque(maxlen=6))
     squashed_twice: str = ""  # "Softmax" or "Sigmoid"
     own_backward: str = ""  # the name of an autograd.Function that the user wrote
     broadcast: tuple[int, ...] = ()  # the shape of outputs that met crosswise targets
@@ -140,13 +147,14 @@ def _compare(
             layer.gradient = float(abs(gradient).sum()) / (heard or 1)
             if old.gradient is None:  # only the first is of use
                 rows = sorted(filter(None, abs(gradient).mean(1).tolist())) or [nan]
-                layer.peak = rows[-1]
+                layer.peak, layer.steepest = rows[-1], float(abs(gradient).max())
                 layer.imbalance = rows[-1] / rows[(len(rows) - 1) // 2]
         if _alike(weights, old.weights):
             weights, change = old.weights, weights - old.weights
             layer.change = _size(change)
             if _alike(gradient, change):
                 slope += _dot(gradient, change)
+                look.radial += _dot(gradient, weights)
         if weights is not None:
             layer.size, layer.square = _size(weights), _dot(weights, weights)
             if seek_copies and layer.is_matrix:

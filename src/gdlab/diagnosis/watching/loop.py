@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdlab.diagnosis.curve import Curve, read
+from gdlab.diagnosis.curve import Curve, guessing, read
 from gdlab.diagnosis.logs import Log
 from gdlab.diagnosis.watching.looks import Layer, Look, Wiring
 
@@ -33,6 +33,8 @@ class Loop:
         hints: Those, and what it may show. Empty if the curve is healthy.
         accuracy: A PyTorch classifier's on its last batches, and otherwise NaN.
         guesses: Whether it ends by classifying little better than chance.
+        skill: The share of its loss that it saves by telling rows apart, or NaN.
+        classifies_well: Whether it is mostly right, and not by naming a common class.
         names: The arrays of weights, from the input to the output.
         agreement: The usual cosine between successive gradients. It is near 1 after
             short steps, near 0 amid noise, and negative after steps that overshoot.
@@ -48,6 +50,10 @@ class Loop:
         chance = wiring.chance if wiring else np.nan
         accuracy = self.accuracy = median(wiring.accuracy if wiring else [])
         self.guesses = accuracy < min(2 * chance, chance + 0.1)
+        own, blurred = np.reshape(wiring.surprise if wiring else [], (-1, 2)).sum(0)
+        # Luck makes the labels e⁵ times likelier in under one run in a hundred.
+        self.skill = float(1 - (own + 5) / (blurred or np.nan))
+        self.classifies_well = accuracy > 0.85 and self.skill > 0.4
         self.losses = log.loss.values
         times_guessing = median(self.losses[-20:]) / -np.log(chance)
         if self.guesses or (accuracy < 0.8 and 1 < times_guessing < 3):
@@ -89,38 +95,13 @@ class Loop:
         turns = np.mean(np.sign(moves[1:]) * np.sign(moves[:-1]) < 0)  # 2/3 for noise
         return bool(0.5 < turns < 0.8 and self.curve.noise > 1e-3 * abs(self.curve.end))
 
-    def fits_a_constant(self) -> bool:
-        """Whether the whole fall may come from an offset in the targets."""
-        end, first = self.curve.end, self.losses[0]
-        if self.wiring and self.wiring.sway:
-            # A constant in the loss moves its level, but not its spread over the rows.
-            spread = self.curve.noise * self.wiring.rows**0.5 * self.is_noisy()
-            return bool(median(self.wiring.sway) < max(abs(end) / 2, spread / 10))
-        # An intercept's slope g is twice the mean residual, so it can take g²/4 off a
-        # squared error, or g²/2 off half of one.
-        slopes = [x.peak for x in self.first.layers.values() if not x.is_matrix]
-        levels = [first - g * g / c for g in slopes for c in (2, 4)]
-        *_, third, last = self.curve.quarters
-        rounding = 1e-5 * first if last > third / 2 else 0  # it matters only on a floor
-        return any(abs(x - end) < end / 2 + rounding for x in levels if x < first / 2)
-
-    def last_fall(self) -> tuple[float, float] | None:
-        """The levels of the last two quarters, if the loss still falls between them.
-
-        Beside a high start any end looks level, and a decaying rate levels any curve.
-        So the end is compared with itself, and the rates added up serve as the clock.
-        """
-        curve, (steps, rates) = self.curve, self.log.learning_rate
-        if curve.is_conclusive() or self.accuracy > 0.85:
-            return None  # a classifier that fits its rows goes on gaining confidence
-        if not rates.any():
-            steps, rates = curve.steps, np.ones(len(curve.steps))
-        spent = np.interp(curve.steps, steps, rates) * np.gradient(curve.steps)
-        clock, area = spent.cumsum(), (spent * curve.values).cumsum()
-        marks = clock[-1] * np.array([0.5, 0.75, 1])
-        third, last = np.diff(np.interp(marks, clock, area)) / np.diff(marks)
-        falls = third - last > 0.08 * abs(last) + 2 * curve.error
-        return (third, last) if falls else None
+    def classes(self, within: float = 0.25) -> float:
+        """How many there are, if the first loss is that of guessing, or else NaN."""
+        last = self.at_first(self.names[-1])
+        counts = {2, last.rows} - {0, 1} if len(self.names) > 1 else {2}
+        counts = set(guessing(self.losses[0], within)) if last.is_matrix else counts
+        gaps = {abs(self.losses[0] - np.log(count)): count for count in counts}
+        return gaps[min(gaps)] if min(gaps, default=np.inf) < within else np.nan
 
     def overshoots(self) -> bool:
         """Whether steps often land where the gradient points back."""

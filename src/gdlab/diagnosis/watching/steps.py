@@ -51,26 +51,32 @@ def _noise_floor(loop: Loop) -> Notes:
         text += " Successive gradients do not agree."
         left = loop.curve.end > loop.curve.start / 10
         yield Note("noise-floor", text, bool(loop.hints or left))
-    elif shaken and not loop.accuracy > 0.85:
+    elif shaken and not loop.classifies_well:
         yield Note("noise-floor", f"{text} See whether a decaying rate helps.", False)
 
 
 def _too_small(loop: Loop) -> Notes:
-    if not loop.hints or loop.accuracy > 0.85:
+    if not loop.hints or loop.classifies_well:
         return  # a model that was trained before has little left to gain
     late = median(loop.strides[-6:])
     travel, left = late * loop.updates, median(loop.gradients[-3:]) / loop.gradients[0]
     if left < 0.02 or late > 0.2:
         return  # the steps are short because little slope is left, or are not short
     # The gradient is nearly as large as it was, and keeps pointing one way.
-    unspent = left > (0.4 if travel < 1 else 0.7) and median(loop.cosines[-8:]) > 0.4
+    heading = median(loop.cosines[-8:])
+    unspent = left > (0.4 if travel < 1 else 0.7) and heading > 0.4
     little = "slow" in loop.symptoms or loop.curve.fall(loop.curve.start) < 0.3
     crawls = unspent and little
     if (loop.symptoms & _STALLED and travel < 0.3) or (
         crawls and not loop.hints & RISING
     ):
         text, sure = _moved("A typical late", late), _has_far_to_go(loop)
-        yield Note("step-too-small", text if sure else f"{text} {curve.RESUMED}", sure)
+        if left < 0.4 or (travel > 0.05 and heading < 0.15):
+            text += " But little steady slope is left: is there anything to learn?"
+            sure = False
+        elif not sure:
+            text += f" {curve.RESUMED}"
+        yield Note("step-too-small", text, sure)
 
 
 def _rough_start(loop: Loop) -> Notes:

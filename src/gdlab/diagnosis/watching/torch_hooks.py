@@ -8,6 +8,7 @@ import weakref
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from math import inf
 from typing import Any
 
 import torch
@@ -19,6 +20,7 @@ _WITH_UNITS = (nn.Linear, nn.Conv1d, nn.Conv2d, nn.Conv3d)
 _RESHAPING = {"View", "UnsafeView", "Reshape", "Squeeze", "Unsqueeze", "Transpose"}
 _RESHAPING |= {"Permute", "Clone", "ToCopy", "Select", "Slice"}
 _TAKES_LOGITS = {"LogSoftmax": "Softmax", "BinaryCrossEntropyWithLogits": "Sigmoid"}
+_OPEN_RANGES = {"Relu": (0, inf), "Tanh": (-0.8, 0.8), "Sigmoid": (0.1, 0.9)}
 
 
 class Hooks:
@@ -219,8 +221,13 @@ class Hooks:
         with suppress(RuntimeError):
             if batch and not self._records and not wiring.steps:
                 wiring.output_size = float(p.abs().mean())
+            wiring.ending = last
+            if last in _OPEN_RANGES:
+                wiring.held.append(_held(p, g, *_OPEN_RANGES[last]))
             # Cross-entropy's gradient is probabilities less labels, which add up to 0.
             axes = [a for a in (-1, 1) if g.sum(a).abs().sum() < 0.01 * g.abs().sum()]
+            if axes and p.numel() > p.shape[axes[0]]:
+                wiring.surprise.append(_surprise(p, g, axes[0]))
             if batch and axes:
                 labels = g.argmin(1)
                 right = (labels == p.argmax(1)) | ~g.any(1)
@@ -228,7 +235,7 @@ class Hooks:
                 wiring.chance, counts = 1 / p.shape[1], labels.bincount()
                 pure = counts.max() >= 0.9 * len(g)
                 wiring.batch_classes[int(counts.argmax()) if pure else None] += 1
-            elif len(p) >= 8 and not wiring.accuracy:
+            elif len(p) >= 8 and not wiring.surprise:
                 # A row counts if it would gain by moving further from the mean output.
                 wiring.sway.append(2 * float((g * (p.mean(0) - p)).relu().sum()))
                 wiring.rows = len(p)
@@ -238,6 +245,25 @@ class Hooks:
                 wiring.squashed_twice = squash
             if batch and p.shape[1] == 1 and not self._seen_graph and self._records < 4:
                 wiring.one_target += _ignores_targets(p[:, 0], g[:, 0])
+
+
+def _held(outputs: Any, gradient: Any, low: float, high: float) -> float:
+    """The share of the gradient that presses outputs against their limits."""
+    # On a probability, a cross-entropy keeps a least slope however right it is.
+    sizes = gradient.abs()
+    pull = (sizes - sizes.flatten().kthvalue(sizes.numel() // 4).values).relu()
+    dead = outputs == 0  # no gradient passes a ReLU there, in either direction
+    held = dead | (outputs <= low) & (gradient > 0) | (outputs >= high) & (gradient < 0)
+    return float(pull[held].sum() / sizes.sum())
+
+
+def _surprise(logits: Any, gradient: Any, axis: int) -> list[float]:
+    """Sum the cross-entropy of each row, and that of the rows' mean probabilities."""
+    logits, gradient = (t.movedim(axis, -1).flatten(0, -2) for t in (logits, gradient))
+    counted = gradient.any(1)  # padding is not
+    p, labels = logits[counted].softmax(1), gradient.argmin(1)[counted]
+    chances = p.gather(1, labels[:, None]), p.mean(0)[labels]
+    return [-float(chance.clamp(min=1e-9).log().sum()) for chance in chances]
 
 
 def _squashed_twice(squash: str, already: bool, outputs: Any, gradient: Any) -> bool:

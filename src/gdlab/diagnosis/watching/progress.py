@@ -1,0 +1,74 @@
+"""Falls that are no sign of health: those of a constant, and those left unfinished."""
+
+import numpy as np
+
+from gdlab.diagnosis.logs import Series
+from gdlab.diagnosis.report import rough
+from gdlab.diagnosis.watching.loop import Loop, median, total
+
+
+def fits_a_constant(loop: Loop) -> bool:
+    """Whether the whole fall may come from the targets' mean or the classes' shares."""
+    wiring, end, first = loop.wiring, loop.curve.end, loop.losses[0]
+    if not np.isnan(loop.skill):
+        return loop.skill < 0.1
+    if wiring and wiring.sway:
+        # A constant in the loss moves its level, but not its spread over the rows.
+        spread = loop.curve.noise * wiring.rows**0.5 * loop.is_noisy()
+        return bool(median(wiring.sway) < max(abs(end) / 2, spread / 10))
+    if end > _least_entropy(loop) * (0.3 if loop.is_noisy() else 0.8):
+        return True
+    # An intercept's slope g is twice the mean residual, so it can take g²/4 off a
+    # squared error, or g²/2 off half of one.
+    slopes = [x.peak for x in loop.first.layers.values() if not x.is_matrix]
+    levels = [first - g * g / c for g in slopes for c in (2, 4)]
+    *_, third, last = loop.curve.quarters
+    rounding = 1e-5 * first if last > third / 2 else 0  # it matters only on a floor
+    return any(abs(x - end) < end / 2 + rounding for x in levels if x < first / 2)
+
+
+def _least_entropy(loop: Loop) -> float:
+    """What a constant would score at best, if one class seems to outnumber the rest."""
+    # From a start that guesses, a bias's slope is 1/C less the share of its class.
+    slope = loop.at_first(loop.names[-1]).steepest
+    top = 1 / loop.classes() + slope
+    if not (slope > 0.2 and top < 1.15):
+        return np.nan
+    shares = np.clip([top, 1 - top], 1e-9, 1)
+    return float(-shares @ np.log(shares))
+
+
+def last_fall(loop: Loop) -> str:
+    """Say so if the loss still falls between its last two quarters.
+
+    Beside a high start any end looks level, and a decaying rate levels any curve.
+    So the end is compared with itself, and the rates added up serve as the clock.
+    """
+    curve = loop.curve
+    if curve.is_conclusive() or loop.classifies_well:
+        return ""  # a classifier that fits its rows goes on gaining confidence
+    spent = np.interp(curve.steps, *_rates(loop)) * np.gradient(curve.steps)
+    clock, area = spent.cumsum(), (spent * curve.values).cumsum()
+    marks = clock[-1] * np.array([0.5, 0.75, 1])
+    third, last = np.diff(np.interp(marks, clock, area)) / np.diff(marks)
+    notable = min(0.08 * abs(last), 0.1 * (curve.early - last))
+    if third - last <= notable + 2 * curve.error:
+        return ""
+    return (
+        f"After step {np.interp(marks[0], clock, curve.steps):.0f} it still fell from "
+        f"{rough(third, 3)} to {rough(last, 3)}, so it may have far to go. Run it "
+        "longer, and stretch any schedule to match."
+    )
+
+
+def _rates(loop: Loop) -> Series:
+    """The optimiser's rates or, failing those, each update over its gradient."""
+    if loop.log.learning_rate.values.any():
+        return loop.log.learning_rate
+    steps = np.array([look.step for look in loop.looks])
+    rates = np.array([total(look, "change") for look in loop.looks]) / loop.gradients
+    if not (seen := np.isfinite(rates) & (rates > 0)).any():
+        return Series(steps, np.ones(len(steps)))
+    # Momentum and batches shake that ratio, so only a lasting fall in it counts.
+    calm = [median(rates[seen][max(i - 1, 0) : i + 2]) for i in range(seen.sum())]
+    return Series(steps[seen], np.maximum.accumulate(calm[::-1])[::-1])

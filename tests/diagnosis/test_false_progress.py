@@ -1,0 +1,170 @@
+"""Watched loops whose curves mislead: a fall that means little, or a harmless rise."""
+
+import numpy as np
+import pytest
+from scipy.special import expit, softmax
+
+import gdlab
+
+RNG = np.random.default_rng(0)
+X = RNG.normal(size=(2000, 5))
+SCORE = X[:, 0] + X[:, 1] + 0.5 * RNG.normal(size=2000)
+
+
+def labels(share, classes):
+    """The first class has this share of the rows."""
+    return np.digitize(SCORE, np.quantile(SCORE, np.linspace(share, 1, classes)[:-1]))
+
+
+@pytest.fixture
+def fit(torch):
+    def run(outputs, y, criterion, *ending, rate=0.01, batch=64, shown=lambda x: x):
+        torch.manual_seed(0)
+        nn, A, y = torch.nn, torch.tensor(X).float(), torch.tensor(y)
+        y = y.float() if y.is_floating_point() else y
+        model = nn.Sequential(nn.Linear(5, 16), nn.ReLU(), nn.Linear(16, outputs))
+        model.extend(getattr(nn, name)() for name in ending)
+        optimizer = torch.optim.Adam(model.parameters(), rate)
+        watcher = gdlab.watch(model, optimizer)
+        for rows in torch.randint(2000, (400, batch)):
+            loss = getattr(nn.functional, criterion)(model(A[rows]), y[rows])
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+            watcher.record(shown(loss))
+        return gdlab.diagnose(watcher)
+
+    return run
+
+
+@pytest.mark.parametrize("rate", [0.003, 0.01])
+@pytest.mark.parametrize(("share", "classes"), [(0.9, 2), (0.99, 2), (0.8, 10)])
+def test_learning_only_the_shares_of_the_classes_is_no_health(
+    fit, share, classes, rate
+):
+    apart = np.random.default_rng(1).permutation(labels(share, classes))
+    diagnosis = fit(classes, apart, "cross_entropy", rate=rate)
+    assert diagnosis.verdict == "unknown"
+    assert "a constant" in diagnosis.summary
+
+
+@pytest.mark.parametrize("classes", [2, 10])
+def test_unequal_classes_that_are_told_apart_are_healthy(fit, classes):
+    assert fit(classes, labels(0.8, classes), "cross_entropy").verdict == "healthy"
+
+
+@pytest.mark.parametrize("batch", [128, 2000])
+@pytest.mark.parametrize("own_bias", [False, True])
+@pytest.mark.parametrize("share", [0.8, 0.95])
+def test_a_numpy_classifier_must_beat_the_shares_too(share, own_bias, batch):
+    rng, watcher = np.random.default_rng(1), gdlab.watch()
+    A, Y = np.c_[X, np.ones(2000)], np.eye(5)[rng.permutation(labels(share, 5))]
+    W = np.zeros((6, 5))
+
+    def named(M):
+        return {"W": M[:5], "b": M[5]} if own_bias else {"W": M}
+
+    for _ in range(600):
+        rows = rng.permutation(2000)[:batch]
+        p = softmax(A[rows] @ W, axis=1)
+        G = A[rows].T @ (p - Y[rows]) / batch
+        W = W - 0.1 * G
+        loss = -np.log(p[Y[rows] == 1]).mean()
+        watcher.record(loss, weights=named(W), gradients=named(G))
+    assert gdlab.diagnose(watcher).verdict == "unknown"
+
+
+@pytest.mark.parametrize("batch", [32, 1000])
+@pytest.mark.parametrize("rate", [0.001, 0.003, 0.01, 0.2])
+@pytest.mark.parametrize(
+    "decay",
+    [lambda k: 0.99**k, lambda k: 0.1 ** (k // 125), lambda k: 1 / (1 + k / 10)],
+)
+def test_a_schedule_written_by_hand_hides_no_fall(decay, rate, batch):
+    rng, watcher, theta = np.random.default_rng(1), gdlab.watch(), np.zeros(6)
+    A, y = gdlab.add_intercept(X[:1000]), 5 + 2 * SCORE[:1000]  # the least loss is 1
+    for k in range(500):
+        rows = rng.permutation(1000)[:batch]
+        error = A[rows] @ theta - y[rows]
+        slope = 2 * error @ A[rows] / batch
+        theta = theta - rate * decay(k) * slope
+        watcher.record(np.mean(error**2), weights={"θ": theta}, gradients={"θ": slope})
+    diagnosis = gdlab.diagnose(watcher)
+    if np.mean((A @ theta - y) ** 2) > 1.5:
+        assert diagnosis.verdict != "healthy"
+        assert diagnosis.causes in ([], ["step-too-small"])
+    else:
+        assert diagnosis.verdict != "faulty"
+
+
+@pytest.mark.parametrize("ending", ["ReLU", "Tanh", "Sigmoid"])
+def test_a_last_activation_that_cannot_reach_the_targets_is_named(fit, ending):
+    diagnosis = fit(1, 2 * SCORE[:, None], "mse_loss", ending)
+    assert diagnosis.verdict == "unknown"
+    assert f"ends in a {ending.lower()}" in diagnosis.summary
+
+
+@pytest.mark.parametrize("batch", [32, 512])
+def test_a_sigmoid_before_its_own_cross_entropy_is_fine(fit, batch):
+    y = 1.0 * labels(0.5, 2)[:, None]
+    diagnosis = fit(1, y, "binary_cross_entropy", "Sigmoid", batch=batch)
+    assert diagnosis.verdict != "faulty"
+    assert "ends in" not in diagnosis.summary
+
+
+@pytest.mark.filterwarnings("ignore:Implicit dimension")
+def test_probabilities_given_to_nll_loss_are_not_healthy(fit):
+    diagnosis = fit(3, labels(0.33, 3), "nll_loss", "Softmax")
+    assert diagnosis.verdict == "unknown"
+    assert "log_softmax" in diagnosis.summary
+
+
+@pytest.mark.parametrize("epoch", [25, 400])
+def test_a_running_total_is_not_blamed_on_the_training(fit, epoch):
+    losses, totals = [], []
+
+    def total(loss):
+        losses.append(loss.item())
+        totals.append(sum(losses[(len(losses) - 1) // epoch * epoch :]))
+        return totals[-1]
+
+    watched = fit(3, labels(0.33, 3), "cross_entropy", shown=total)
+    for diagnosis in watched, gdlab.diagnose(totals):
+        assert diagnosis.verdict == "unknown"
+        assert "running total" in diagnosis.summary
+
+
+@pytest.mark.parametrize("rate", [0.03, 0.3])
+def test_a_run_with_nothing_to_learn_is_not_told_to_hurry(torch, rate):
+    torch.manual_seed(0)
+    nn, A, y = torch.nn, torch.tensor(X).float(), torch.randint(2, (2000,))
+    model = nn.Sequential(nn.Linear(5, 32), nn.ReLU(), nn.Linear(32, 2))
+    optimizer = torch.optim.SGD(model.parameters(), rate)
+    watcher = gdlab.watch(model, optimizer)
+    for _ in range(400):
+        optimizer.zero_grad()
+        (loss := nn.functional.cross_entropy(model(A), y)).backward()
+        optimizer.step()
+        watcher.record(loss)
+    assert gdlab.diagnose(watcher).verdict == "unknown"
+
+
+@pytest.mark.parametrize("rate", [1, 5])
+@pytest.mark.parametrize(
+    ("wrong_rows", "penalty", "causes"),
+    [(0, 0, ["separable"]), (1, 0, []), (0, 0.001, [])],
+)
+def test_one_stray_row_or_a_penalty_rules_out_separable(
+    wrong_rows, penalty, causes, rate
+):
+    A, y = X[:300].copy(), 1.0 * (X[:300, 0] > 0)
+    A[:, 0] += y - 0.5
+    y[:wrong_rows] = 1 - y[:wrong_rows]
+    watcher, w = gdlab.watch(), np.zeros(5)
+    for _ in range(1000):
+        z = A @ w
+        loss = np.mean(np.logaddexp(0, z) - y * z) + penalty / 2 * w @ w
+        slope = (expit(z) - y) @ A / 300 + penalty * w
+        w = w - rate * slope
+        watcher.record(loss, weights={"w": w}, gradients={"w": slope})
+    assert gdlab.diagnose(watcher).causes == causes
