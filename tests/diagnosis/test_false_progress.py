@@ -168,3 +168,40 @@ def test_one_stray_row_or_a_penalty_rules_out_separable(
         w = w - rate * slope
         watcher.record(loss, weights={"w": w}, gradients={"w": slope})
     assert gdlab.diagnose(watcher).causes == causes
+
+
+@pytest.mark.parametrize("batch", [50, 125])
+@pytest.mark.parametrize("rate", [0.01, 0.03])
+def test_random_rows_in_a_fixed_order_are_no_fault(torch, rate, batch):
+    torch.manual_seed(0)
+    nn, A, y = torch.nn, torch.tensor(X).float(), torch.tensor(SCORE[:, None]).float()
+    model = nn.Sequential(nn.Linear(5, 32), nn.ReLU(), nn.Linear(32, 1))
+    optimizer = torch.optim.Adam(model.parameters(), rate)
+    watcher = gdlab.watch(model, optimizer)
+    for rows in torch.arange(700 * batch).view(700, -1) % 2000:
+        optimizer.zero_grad()
+        (loss := nn.functional.mse_loss(model(A[rows]), 3 * y[rows])).backward()
+        optimizer.step()
+        watcher.record(loss)
+    assert gdlab.diagnose(watcher).verdict != "faulty"
+
+
+@pytest.mark.parametrize("rate", [0.02, 1.0])
+def test_a_likelihood_that_is_maximised_is_no_wrong_gradient(rate):
+    y, w, watcher, values = labels(0.5, 2), np.zeros(5), gdlab.watch(), []
+    for _ in range(200):
+        values.append(np.mean(y * (X @ w) - np.logaddexp(0, X @ w)))
+        slope = (y - expit(X @ w)) @ X / 2000
+        w = w + rate * slope
+        watcher.record(values[-1], weights={"w": w}, gradients={"w": slope})
+    for diagnosis in gdlab.diagnose(watcher), gdlab.diagnose(values):
+        assert diagnosis.verdict == "unknown"
+        assert "record their negative" in diagnosis.summary
+
+
+@pytest.mark.parametrize("batches", [(2.0, 2.6), (2.0, 2.7, 2.1, 2.5)])
+def test_a_few_fixed_batches_zigzag_without_a_fault(batches):
+    losses = np.resize(batches, 200) + 4 * 0.9 ** np.arange(200)
+    diagnosis = gdlab.diagnose(losses)
+    assert diagnosis.verdict == "unknown"
+    assert "fixed order" in diagnosis.summary

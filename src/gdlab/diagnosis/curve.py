@@ -29,6 +29,11 @@ _SUMMED = (
     "they are a running total, record each step's own loss instead. If not, the loss "
     "is climbing: check the sign of the update, and try a tenth of the rate."
 )
+_MAXIMISED = (
+    "The values rise from below 0. If they are meant to, as a log-likelihood's are, "
+    "record their negative. If not, check the sign of the update, and try a tenth of "
+    "the rate."
+)
 _CREEPS = (
     "But it creeps towards 0, as a classifier's does once it gets every training row "
     "right and only its weights grow. A sound network may do that, and so does a "
@@ -177,8 +182,8 @@ def read(log: Log) -> list[Sign]:
     if (n := np.isfinite(log.loss.values).sum()) < SHORTEST:
         text = f"Too short to judge: that takes {SHORTEST} losses, and the log has {n}."
         return [Sign(text)]
-    if is_summed(log.loss.values):
-        return [Sign(_SUMMED)]
+    if text := other_than_a_loss(log.loss.values):
+        return [Sign(text)]
     curve = Curve(log)
     signs += [*_climb(curve, log), *_swings(curve), *_cycle(curve, log)]
     if not any(sign.sure for sign in signs):
@@ -186,13 +191,17 @@ def read(log: Log) -> list[Sign]:
     return [*_rate(curve, log), *signs, *_gradient(log), *_validation(curve, log)]
 
 
-def is_summed(values: Array) -> bool:
-    """Whether the values look like a total of losses, which may be reset at times."""
-    if len(values) < SHORTEST or not (np.isfinite(values).all() and values[0] > 0):
-        return False
+def other_than_a_loss(values: Array) -> str:
+    """Say so if rising values may be a total of losses, or a log-likelihood."""
+    if len(values) < SHORTEST or not np.isfinite(values).all() or not values[0]:
+        return ""
     terms = np.diff(values) / values[0]
-    opens = terms[0] > 0.4 and (terms[:5] > 0).all()
-    return bool(opens and np.mean(terms > 0) > 0.8 and np.median(terms) < 1.2)
+    opens = values[0] > 0 and terms[0] > 0.4 and (terms[:5] > 0).all()
+    if opens and np.mean(terms > 0) > 0.8 and np.median(terms) < 1.2:
+        return _SUMMED
+    end = values[-len(values) // 4 :].mean()
+    rose = end - values[0] > 0.1 * -values[0] > 0
+    return _MAXIMISED if rose and values.max() < -values[0] else ""
 
 
 def guessing(loss: float, within: float = 0.02) -> list[int]:
@@ -265,7 +274,9 @@ def _swings(curve: Curve) -> Iterator[Sign]:
     stride, base = float(np.median(abs(moves))), max(abs(curve.first), abs(curve.end))
     if len(moves) >= 15 and turns > 0.95 and stride > 0.05 * base:
         text = f"The loss zigzags by about {rough(stride)} from each point to the next."
-        yield Sign(text, "swings", curve.steps[-1], True)
+        wide = stride > 0.5 * abs(curve.end) or curve.end > 0.9 * curve.values[:2].max()
+        text += "" if wide else " A few batches in a fixed order can do that too."
+        yield Sign(text, "swings", curve.steps[-1], wide)
 
     # A single batch may be an outlier, so a modest leap has to last for three points.
     lasting = np.minimum(np.minimum(values[2:], values[1:-1]), values[:-2]).max()

@@ -18,7 +18,11 @@ def diagnose_loop(log: Log, looks: list[Look], wiring: Wiring | None) -> Diagnos
     """Judge a watched loop by its curve, and by what was seen inside it."""
     losses = log.loss.values
     short = len(losses) < curve.SHORTEST and np.isfinite(losses).all()
-    if short or curve.is_summed(losses) or not any(look.layers for look in looks[-1:]):
+    if (
+        short
+        or curve.other_than_a_loss(losses)
+        or not any(look.layers for look in looks[-1:])
+    ):
         return curve.diagnose_log(log)
     loop, notes = Loop(log, looks, wiring), list[Note]()
     for check in slips, *inside.CHECKS:  # the first sure one wins

@@ -73,7 +73,14 @@ def _order(loop: Loop) -> Notes:
         text = "Successive batches pull the same way, and later ones undo their work."
         # A sum of gradients that is never cleared swings too, and ever more widely.
         swells = not loop.wiring and loop.curve.end > 3 * loop.curve.quarters[0]
-        yield Note("unshuffled", text, median(loop.cosines[:4]) > 0 and not swells)
+        # Random rows in a fixed order repeat too, and momentum makes their gradients
+        # agree. But their batches differ little, and the loss falls well.
+        end = abs(loop.curve.end)
+        marked = loop.curve.noise > 0.4 * end or end > loop.curve.start / 2
+        plain = marked and loop.agreement > 0.5 and median(loop.cosines[:4]) > 0
+        if not plain:
+            text = "If the rows come in a fixed order, see whether shuffling helps."
+        yield Note("unshuffled", text, plain and not swells)
 
 
 def _gradient(loop: Loop) -> Notes:
