@@ -333,3 +333,15 @@ def test_a_steady_fall_is_seen_whatever_is_recorded(given, steps, verdict):
         arrays = {"weights": theta, "gradients": gradient}
         watcher.record(np.mean(error**2), **{given: {"θ": arrays[given]}})
     assert gdlab.diagnose(watcher).verdict == verdict
+
+
+@pytest.mark.parametrize("every", [1, 5, 50])
+@pytest.mark.parametrize("shape", [(), (0,), (2, 0), (3,), (2, 2, 2)])
+def test_odd_arrays_that_are_seldom_given_get_a_verdict(shape, every):
+    watcher = gdlab.watch()
+    for k in range(40):
+        weights = {"w": np.full(shape, np.log(k + 2))}
+        slopes = {"w": np.full(shape, -1 / (k + 1))}
+        arrays = {"weights": weights, "gradients": slopes} if k % every == 0 else {}
+        watcher.record(np.log(2) / (k + 1), **arrays)
+    assert gdlab.diagnose(watcher).verdict == "unknown"

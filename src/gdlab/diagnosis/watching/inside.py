@@ -124,10 +124,11 @@ def _not_the_slope(loop: Loop) -> Notes:
             "not the slope of the loss that was recorded."
         )
         yield from _unless_penalised(loop, text, bool(loop.hints))
-    elif shares[-1] > 30 * shares[0] > 0:
+    elif best > 2 * shares.min():  # for a right gradient they agree to a fifth or so
         text = (
-            "Late in the run the loss changes far more than its gradient predicts. Is "
-            "it the gradient of another loss, or has it a penalty that is not recorded?"
+            f"The loss changes by between {rough(shares.min())} and "
+            f"{rough(shares.max())} times what its gradient predicts. Is it the "
+            "gradient of another loss, or has it a penalty that is not recorded?"
         )
         yield Note("wrong-gradient", text, sure=False)
 
@@ -143,7 +144,8 @@ def _unless_penalised(loop: Loop, text: str, sure: bool) -> Notes:
 
 def _exploding(loop: Loop) -> Notes:
     names = [n for n in loop.matrices if 0 < loop.at_first(n).gradient < np.inf]
-    if len(names) <= (1 if any("_hh" in n for n in names) else layers.DEEP):
+    recurrent = any("_hh" in name for name in names)
+    if len(names) <= (1 if recurrent else layers.DEEP):
         return
     top = max(names, key=lambda name: loop.at_first(name).gradient)
     sizes = [(loop.named(n), loop.at_first(n).gradient) for n in (top, names[-1])]
@@ -155,6 +157,16 @@ def _exploding(loop: Loop) -> Notes:
     if not text and np.isnan(growth) and early > 1 and gain > 1.8:
         text = f"The first gradient is about {rough(early, 1)} in {sizes[0][0]}, and "
         text += f"the weights are {rough(gain / 1.1, 1)} times the size of He's start."
+    jump = loop.gradients[:2][-1] / loop.gradients[0]
+    if (
+        recurrent
+        and jump > 10
+        and loop.hints & RISING
+        and median(loop.strides[:1]) < 0.03
+    ):
+        text = (
+            text or f"One short update made the gradient {rough(jump, 1)} times larger."
+        )
     if text:
         extreme = growth > 1000 or early > max(1, 300 * late)
         sure = bool(loop.hints or extreme) and not loop.own_backward
@@ -191,6 +203,10 @@ def _dead(loop: Loop) -> Notes:
     if loop.matrices and loop.at_first(first := loop.matrices[0]).size == 0:
         began = f"The weights of {loop.named(first)} all began at zero."
         yield Note("symmetric-start", began)
+    if killed and gentle and not loop.wiring:
+        text += " Short steps switched them off, as a wrong gradient can."
+        yield Note("dead-units", text, sure=False)
+        return
     if killed:  # this comes first, since a new start would die in the same way
         yield Note("step-too-large", "Updates switched off living units.", sure)
     yield Note("dead-units", text, sure or (share == 1 and not killed))
@@ -218,11 +234,15 @@ def _end(loop: Loop) -> Notes:
     grown = total(loop.looks[-1], "size") / (total(loop.first, "size") or np.nan)
     wild = median(loop.strides[-2:]) > 0.5 or (grown > 100 and len(loop.matrices) > 1)
     sudden = len(loop.looks) == 1 or "sudden-nan" in loop.symptoms
-    steepens = median(loop.gradients[-5:]) > 10 * median(loop.gradients[:5])
-    if "bottomless" in (loop.hints if steepens else loop.symptoms):
+    left = median(loop.gradients[-5:]) / (median(loop.gradients[:5]) or np.nan)
+    endless = left > 10 or (left > 0.5 and median(loop.cosines[-8:]) > 0.95)
+    if "bottomless" in (loop.hints if endless else loop.symptoms):
         yield Note("no-minimum", "The loss falls ever further below zero.")
     elif "softmax-limit" in loop.symptoms and not loop.wiring:
         yield Note("double-softmax", "The loss is pressed against that limit.")
+    elif _only_the_gradient_fails(loop):
+        text = f"At step {loop.looks[-1].step} the loss is ordinary, but its gradient"
+        yield Note("unstable-formula", f"{text} is NaN, as that of a root is at 0.")
     elif sudden and not wild and not np.isfinite(loop.losses).all():
         text = "No large update came before it. A NaN in the data would do that too."
         # Outside PyTorch, the weights are first seen after their first update.
@@ -234,14 +254,21 @@ def _end(loop: Loop) -> Notes:
         yield from _separable(loop)
 
 
+def _only_the_gradient_fails(loop: Loop) -> bool:
+    last = loop.looks[-1]
+    # An array that has no gradient does not change, so its change is not NaN.
+    lost = any(np.isnan([x.gradient, x.change]).all() for x in last.layers.values())
+    ordinary = abs(loop.losses[: last.step + 1]).max() < 3 * abs(loop.losses[0])
+    return bool(lost and ordinary and loop.strides and "blow-up" in loop.symptoms)
+
+
 def _separable(loop: Loop) -> Notes:
     """See whether a classifier of one layer is still gaining by larger weights."""
     *_, third, last = loop.curve.quarters
     sizes = [total(look, "size") for look in loop.looks[-6:]]
     fading = 0 < last < min(0.9 * third, loop.curve.start / 10)
-    if not (
-        curve.guessing(loop.losses[0], 0.25) and fading and min(np.diff(sizes)) > 0
-    ):
+    growing = len(sizes) > 1 and (np.diff(sizes) > 0).all()
+    if not (curve.guessing(loop.losses[0], 0.25) and fading and growing):
         return
     # This is the margin of the rows that still cost anything, and grows as log k. A
     # row on the wrong side, or a penalty, pulls it down. PyTorch's decay is not seen.

@@ -95,17 +95,18 @@ class Watcher:
         self, weights: Mapping[str, Any], gradients: Mapping[str, Any]
     ) -> None:
         def samples() -> dict[str, Sample]:
-            return {
+            found = {
                 str(name): Sample(_copy(weights, name), _copy(gradients, name))
                 for name in {**weights, **gradients}
-                if weights.get(name) is not None or gradients.get(name) is not None
             }
+            return {n: s for n, s in found.items() if any(x is not None for x in s)}
 
         with np.errstate(all="ignore"):
             look = self._looks.on_update(self._steps, samples)
         for name in gradients if look else ():
             # Which axis of a matrix holds the units is a convention; a bias has one.
-            if look and np.ndim(bias := np.squeeze(np.asarray(gradients[name]))) == 1:
+            bias = np.squeeze(np.asarray(gradients[name]))
+            if look and bias.ndim == 1 and bias.size:
                 layer = look.layers[str(name)]
                 layer.silent = bias == 0
                 layer.entries = bias.astype(float) if len(bias) <= _SHORT else None
@@ -148,7 +149,8 @@ def _copy(arrays: Mapping[str, Any], name: str) -> Any:
     if (array := arrays.get(name)) is None:
         return None
     try:
-        return part_of(np.asarray(array)).astype(float)
+        array = np.asarray(array)
+        return part_of(array).astype(float) if array.size else None
     except (TypeError, ValueError, RuntimeError) as error:
         raise ValueError(f"{name!r} must be an array of numbers: {error}") from None
 

@@ -62,7 +62,10 @@ def _running_sum(loop: Loop) -> Notes:
     first, second, *_ = growth = sizes[1:5] / sizes[:4]
     swells = first > max(1.25, growth[-1]) and growth.prod() > 1.8
     steady = loop.agreement > (0.8 if swells else 0.98) and loop.cosines[0] > 0.5
-    lasts = second < 2.5 and sizes[5:].mean() > 1.2 * sizes[1]
+    # On a bowl the sum swings to and fro for ever, with nothing to damp it.
+    lasts = (
+        second < 2.5 and max(sizes[5:].mean(), 1.5 * sizes[-6:].max()) > 1.2 * sizes[1]
+    )
     if (swells or first > 1.45) and steady and lasts and loop.strides:
         text = (
             f"The gradient grew {rough(first)}-fold at the second step and hardly "
