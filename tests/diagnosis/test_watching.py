@@ -335,9 +335,9 @@ def test_a_steady_fall_is_seen_whatever_is_recorded(given, steps, verdict):
     assert gdlab.diagnose(watcher).verdict == verdict
 
 
-@pytest.mark.parametrize("every", [1, 5, 50])
+@pytest.mark.parametrize("every", [15, 50])
 @pytest.mark.parametrize("shape", [(), (0,), (2, 0), (3,), (2, 2, 2)])
-def test_odd_arrays_that_are_seldom_given_get_a_verdict(shape, every):
+def test_odd_arrays_that_are_seldom_given_prove_nothing(shape, every):
     watcher = gdlab.watch()
     for k in range(40):
         weights = {"w": np.full(shape, np.log(k + 2))}

@@ -57,6 +57,8 @@ def diagnose_loop(log: Log, looks: list[Look], wiring: Wiring | None) -> Diagnos
 
 def _advice(loop: Loop) -> list[str]:
     wiring, advice = loop.wiring, []
+    if len(loop.looks) < 6 and not loop.hints:
+        advice += [f"Too few updates were seen inside to judge: {len(loop.looks)}."]
     if loop.guesses:
         advice += ["Its last batches were classified little better than by guessing."]
     if wiring and median(wiring.held) > 0.5 and loop.curve.fall(loop.losses[0]) < 0.9:
