@@ -1,5 +1,6 @@
-"""Watched loops whose curves mislead: a fall that means little, or a harmless rise."""
+"""Runs whose curves mislead: a fall that means little, or a harmless rise."""
 
+import autograd.numpy as anp
 import numpy as np
 import pytest
 from scipy.special import expit, softmax
@@ -205,3 +206,25 @@ def test_a_few_fixed_batches_zigzag_without_a_fault(batches):
     diagnosis = gdlab.diagnose(losses)
     assert diagnosis.verdict == "unknown"
     assert "fixed order" in diagnosis.summary
+
+
+@pytest.mark.parametrize(
+    ("ending", "verdict"),
+    [
+        (lambda z: z, "healthy"),
+        (lambda z: anp.maximum(z, 0), "unknown"),
+        (anp.tanh, "unknown"),
+        (lambda z: 1 / (1 + anp.exp(-z)), "unknown"),
+    ],
+)
+def test_a_cost_whose_last_activation_falls_short_is_in_doubt(ending, verdict):
+    def cost(theta):
+        hidden = anp.tanh(X[:500] @ theta[:40].reshape(5, 8) + theta[40:48])
+        outputs = hidden @ theta[48:56].reshape(8, 1) + theta[56]
+        return anp.mean((ending(outputs[:, 0]) - 2 * SCORE[:500]) ** 2)
+
+    start = np.random.default_rng(1).normal(0, 0.3, 57)
+    run = gdlab.minimize(gdlab.Function(cost), gdlab.Adam(0.01), start, max_steps=600)
+    diagnosis = gdlab.diagnose(run, budget=60)
+    assert diagnosis.verdict == verdict
+    assert ("last activation" in diagnosis.summary) == (verdict == "unknown")

@@ -133,6 +133,26 @@ def vanishing_gradients(m: Measurements) -> str:
     return ""
 
 
+def capped_outputs(m: Measurements) -> str:
+    """Only a doubt: a regression may end in a function of too short a range."""
+    if not (m.layers and m.last > m.blank / 10 > 0):
+        return ""
+    notes = operations(m.bare, m.end)[m.layers[-1].position + 1 :]
+    ending = [x for x in notes if x.name not in ("add", "negative", "ravel", "squeeze")]
+    if not ending or not any(ending[0].traced):
+        return ""
+    if any(x.name.startswith("log") for x in ending):  # a cross-entropy
+        return ""
+    name, z = ending[0].name, ending[0].inputs[ending[0].traced.index(True)]
+    held = z < 0 if name == "maximum" else abs(z) > _FLAT_FROM.get(name, np.inf) / 2
+    if held.mean() < 0.25:
+        return ""
+    return (
+        f"But the model's last activation holds {held.mean():.0%} of its outputs at a "
+        "limit. Remove it, unless every target lies in its range."
+    )
+
+
 def raw_inputs(m: Measurements) -> str:
     if not m.layers or m.layers[0].hidden or not (signals := _signals(m)):
         return ""

@@ -181,6 +181,8 @@ def _judge_progress(m: Measurements, test: Tests) -> tuple[bool, str]:
         return False, summary
     if m.learned < _GOOD or m.last - m.run.costs.min() > 0.05 * m.span:
         return False, f"{summary} That is too little, or too unsteady, to call healthy."
+    if doubt := networks.capped_outputs(m):
+        return False, f"{summary} {doubt}"
     return True, (
         f"{summary} That is real progress, and no symptom shows. No optimum can be "
         "certified: more steps, or another local minimum, may go lower. Whether the "
