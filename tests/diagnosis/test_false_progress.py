@@ -19,7 +19,9 @@ def labels(share, classes):
 
 @pytest.fixture
 def fit(torch):
-    def run(outputs, y, criterion, *ending, rate=0.01, batch=64, shown=lambda x: x):
+    def run(
+        outputs, y, criterion, *ending, rate=0.01, batch=64, shown=lambda x: x, **how
+    ):
         torch.manual_seed(0)
         nn, A, y = torch.nn, torch.tensor(X).float(), torch.tensor(y)
         y = y.float() if y.is_floating_point() else y
@@ -28,7 +30,7 @@ def fit(torch):
         optimizer = torch.optim.Adam(model.parameters(), rate)
         watcher = gdlab.watch(model, optimizer)
         for rows in torch.randint(2000, (400, batch)):
-            loss = getattr(nn.functional, criterion)(model(A[rows]), y[rows])
+            loss = getattr(nn.functional, criterion)(model(A[rows]), y[rows], **how)
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()
@@ -228,3 +230,42 @@ def test_a_cost_whose_last_activation_falls_short_is_in_doubt(ending, verdict):
     diagnosis = gdlab.diagnose(run, budget=60)
     assert diagnosis.verdict == verdict
     assert ("last activation" in diagnosis.summary) == (verdict == "unknown")
+
+
+@pytest.mark.parametrize("paired", [True, False])
+def test_smoothed_labels_are_compared_with_a_constant_too(fit, paired):
+    y = X.argmax(1) if paired else np.random.default_rng(1).permutation(labels(0.8, 5))
+    diagnosis = fit(5, y, "cross_entropy", label_smoothing=0.1)
+    assert ("Predicting a constant" in diagnosis.summary) != paired
+    assert diagnosis.verdict == ("healthy" if paired else "unknown")
+
+
+@pytest.mark.parametrize("rate", [0.003, 0.01, 0.03])
+def test_a_policy_whose_loss_returns_to_zero_is_not_faulty(torch, rate):
+    torch.manual_seed(0)
+    nn = torch.nn
+    model = nn.Sequential(nn.Linear(3, 32), nn.Tanh(), nn.Linear(32, 3))
+    optimizer = torch.optim.Adam(model.parameters(), rate)
+    watcher = gdlab.watch(model, optimizer)
+    for states in torch.randn(250, 64, 3):
+        policy = torch.distributions.Categorical(logits=model(states))
+        actions = policy.sample()
+        rewards = (actions == states.argmax(1)).float()
+        loss = -(policy.log_prob(actions) * (rewards - rewards.mean())).mean()
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        watcher.record(loss)
+    assert rewards.mean() > 0.85
+    assert gdlab.diagnose(watcher).verdict == "unknown"
+
+
+def test_a_regression_that_stops_at_a_softmaxs_limit_has_no_softmax():
+    first, limit = np.log(21), np.log1p(20 / np.e)
+    x, w, watcher, losses = 1.0, 0.0, gdlab.watch(), []
+    for _ in range(100):
+        losses.append(limit + (first - limit) * (w - x) ** 2)
+        slope = 2 * (first - limit) * (w - x)
+        w -= 0.05 * slope
+        watcher.record(losses[-1], weights={"w": w}, gradients={"w": slope})
+    assert gdlab.diagnose(watcher).causes == gdlab.diagnose(losses).causes == []

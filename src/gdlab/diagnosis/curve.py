@@ -322,7 +322,7 @@ def _cycle(curve: Curve, log: Log) -> Iterator[Sign]:
     if lags.min() < 0 and lags[period] > 0.55:
         text = (
             f"The loss repeats one pattern every {period} points, as it does if the "
-            "batches come in a fixed order."
+            "batches come in a fixed order, or each epoch ends with a short one."
         )
         # Fixed batches of random rows repeat too, but neighbours are then unrelated,
         # which gives successive moves a correlation of -0.5.
@@ -341,7 +341,8 @@ def _softmax_limit(curve: Curve) -> Iterator[Sign]:
         )
         # The batches of a sound run would scatter to both sides of any such level.
         pressed = left < 0.15 and lowest < limit + 0.02 and classes > 2
-        yield Sign(text, "softmax-limit", curve.steps[-1], pressed)
+        usual = classes in guessing(curve.first, 0.05)  # any high start is near a log C
+        yield Sign(text, "softmax-limit", curve.steps[-1], pressed and usual)
 
 
 def _pace(curve: Curve) -> Iterator[Sign]:

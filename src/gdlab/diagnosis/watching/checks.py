@@ -73,6 +73,11 @@ def _advice(loop: Loop) -> list[str]:
         advice += [fall]
     if constant := not loop.hints and fits_a_constant(loop):
         advice += ["Predicting a constant may do about as well."]
+    elif not loop.hints and loop.skill < 0.4:
+        advice += [
+            f"Its last batches cost only {loop.skill:.0%} less than a constant "
+            "prediction would. The task may be hard, or the model may miss part of it."
+        ]
     if loop.symptoms or constant:
         advice += ["Check that each row goes with its target, and fit one small batch."]
     if not wiring and (constant or ("flat" in loop.hints and not loop.matrices)):

@@ -60,7 +60,7 @@ def _lasting_imbalance(loop: Loop, name: str) -> float:
 def _order(loop: Loop) -> Notes:
     """In sorted rows a step suits the next batch too, yet the loss gains little."""
     repeats = "cycle" in loop.hints and loop.agreement > 0.25
-    # With no cycle, a wrong gradient would look the same. Autograd's is right.
+    # With no cycle, a wrong gradient or a moving target would look the same.
     # With one bias left to learn each cosine is 1 or -1, so the median is not enough.
     agree = loop.agreement > 0.75 and np.mean(loop.cosines < 0) < 0.3
     lasts = loop.wiring and loop.hints and agree
@@ -77,7 +77,8 @@ def _order(loop: Loop) -> Notes:
         # agree. But their batches differ little, and the loss falls well.
         end = abs(loop.curve.end)
         marked = loop.curve.noise > 0.4 * end or end > loop.curve.start / 2
-        plain = marked and loop.agreement > 0.5 and median(loop.cosines[:4]) > 0
+        agrees = loop.agreement > 0.5 and median(loop.cosines[:4]) > 0
+        plain = marked and agrees and "cycle" in loop.hints
         if not plain:
             text = "If the rows come in a fixed order, see whether shuffling helps."
         yield Note("unshuffled", text, plain and not swells)
@@ -95,6 +96,9 @@ def _gradient(loop: Loop) -> Notes:
         yield Note("wrong-gradient", text)
     elif loop.wiring or loop.overshoots():  # autograd's gradient is right
         return
+    elif risen and loop.losses[1] > 3 * abs(loop.losses[0]):
+        text = "The first update, which was not seen, threw the loss up. Check the "
+        yield Note("step-too-large", f"{text}update rule and the rate.", sure=False)
     elif risen and loop.agreement > 0.15 and np.mean(uphill) < 0.1:
         text = "The loss rose, on steps that went against the gradient and did not "
         text += "overshoot."
@@ -238,7 +242,7 @@ def _end(loop: Loop) -> Notes:
     endless = left > 10 or (left > 0.5 and median(loop.cosines[-8:]) > 0.95)
     if "bottomless" in (loop.hints if endless else loop.symptoms):
         yield Note("no-minimum", "The loss falls ever further below zero.")
-    elif "softmax-limit" in loop.symptoms and not loop.wiring:
+    elif "softmax-limit" in loop.symptoms and loop.matrices and not loop.wiring:
         yield Note("double-softmax", "The loss is pressed against that limit.")
     elif _only_the_gradient_fails(loop):
         text = f"At step {loop.looks[-1].step} the loss is ordinary, but its gradient"
@@ -282,7 +286,7 @@ def _separable(loop: Loop) -> Notes:
         cure = "Add λ times the weights to their gradient, with λ near 0.01 at first."
         yield Note("separable", text, cure=cure)
     else:
-        text = "The loss nears 0 as the weights keep growing. If the classes are "
+        text = "The loss keeps falling as the weights grow. If the classes are "
         text += "separable there is no minimum: see whether a penalty stops them."
         yield Note("separable", text, sure=False)
 

@@ -54,9 +54,15 @@ def last_fall(loop: Loop) -> str:
     notable = min(0.08 * abs(last), 0.1 * (curve.early - last))
     if third - last <= notable + 2 * curve.error:
         return ""
+    step = np.interp(marks[0], clock, curve.steps)
+    fall = f"fell from {rough(third, 3)} to {rough(last, 3)}"
+    if step < curve.steps[-1] / 4:
+        return (
+            f"The steps died away as it {fall}. If a schedule did that, it may have "
+            "stopped short: see whether a slower decay ends lower."
+        )
     return (
-        f"After step {np.interp(marks[0], clock, curve.steps):.0f} it still fell from "
-        f"{rough(third, 3)} to {rough(last, 3)}, so it may have far to go. Run it "
+        f"After step {step:.0f} it still {fall}, so it may have far to go. Run it "
         "longer, and stretch any schedule to match."
     )
 

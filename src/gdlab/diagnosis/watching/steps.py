@@ -23,10 +23,14 @@ def _too_large(loop: Loop) -> Notes:
     if telling and opening > (0.5 if jolted else 1.5):
         text, sure = _moved("An early", opening), bool(loop.symptoms) or ending >= 0.2
     elif loop.symptoms & {*RISING, "sudden-nan"}:
-        text, sure = (
-            _moved("One", max(loop.strides)),
-            trusted and max(loop.strides) > 5e-3,
-        )
+        # A loss whose target moves can rise on steps of any size.
+        low = loop.losses.min()
+        leapt = not loop.losses.max() < 3 * abs(loop.losses[0]) + abs(low)
+        text = _moved("One", max(loop.strides))
+        least = 5e-3 if leapt else 0.15 if low >= 0 else np.inf
+        sure = trusted and max(loop.strides) > least
+        if not (sure or leapt):
+            text += " A GAN's or a policy's loss can rise like this in a sound run."
     elif late > 0.01 and mean_cosine < (-0.3 if loop.hints else -0.7):
         text = "Each gradient points back against the last."
         sure = trusted and bool(loop.hints - _STALLED)
@@ -66,7 +70,7 @@ def _too_small(loop: Loop) -> Notes:
     heading = median(loop.cosines[-8:])
     unspent = left > (0.4 if travel < 1 else 0.7) and heading > 0.4
     little = "slow" in loop.symptoms or loop.curve.fall(loop.curve.start) < 0.3
-    crawls = unspent and little
+    crawls = unspent and little and not abs(loop.unkept()) > 5  # or work is undone
     if (loop.symptoms & _STALLED and travel < 0.3) or (
         crawls and not loop.hints & RISING
     ):

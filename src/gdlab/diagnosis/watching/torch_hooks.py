@@ -261,9 +261,10 @@ def _surprise(logits: Any, gradient: Any, axis: int) -> list[float]:
     """Sum the cross-entropy of each row, and that of the rows' mean probabilities."""
     logits, gradient = (t.movedim(axis, -1).flatten(0, -2) for t in (logits, gradient))
     counted = gradient.any(1)  # padding is not
-    p, labels = logits[counted].softmax(1), gradient.argmin(1)[counted]
-    chances = p.gather(1, labels[:, None]), p.mean(0)[labels]
-    return [-float(chance.clamp(min=1e-9).log().sum()) for chance in chances]
+    p, g = logits[counted].softmax(1), gradient[counted]
+    # The gradient is a multiple of p less the targets, which may be soft but not < 0.
+    y = (p - (p / g).where(g > 0, inf).min() * g).clamp(min=0)
+    return [-float((y * q.clamp(min=1e-9).log()).sum()) for q in (p, p.mean(0))]
 
 
 def _squashed_twice(squash: str, already: bool, outputs: Any, gradient: Any) -> bool:
