@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gdlab.diagnosis.logs import Series
+from gdlab.diagnosis.logs import Array, Series
 from gdlab.diagnosis.report import rough
 from gdlab.diagnosis.watching.loop import Loop, median, total
 
@@ -68,13 +68,19 @@ def last_fall(loop: Loop) -> str:
 
 
 def _rates(loop: Loop) -> Series:
-    """The optimiser's rates or, failing those, each update over its gradient."""
+    """The optimiser's rates or, failing those, what the updates show of them."""
     if loop.log.learning_rate.values.any():
         return loop.log.learning_rate
     steps = np.array([look.step for look in loop.looks])
-    rates = np.array([total(look, "change") for look in loop.looks]) / loop.gradients
-    if not (seen := np.isfinite(rates) & (rates > 0)).any():
+    changes = np.array([total(look, "change") for look in loop.looks])
+    if not (seen := (changes > 0) & (loop.gradients > 0)).any():
         return Series(steps, np.ones(len(steps)))
-    # Momentum and batches shake that ratio, so only a lasting fall in it counts.
-    calm = [median(rates[seen][max(i - 1, 0) : i + 2]) for i in range(seen.sum())]
-    return Series(steps[seen], np.maximum.accumulate(calm[::-1])[::-1])
+    # Plain descent's rate is an update over its gradient, and Adam's the update itself.
+    either = changes[seen] / loop.gradients[seen], changes[seen]
+    return Series(steps[seen], np.maximum(*map(_lasting_share, either)))
+
+
+def _lasting_share(values: Array) -> Array:
+    """Each value as a share of the largest, with passing dips and spikes removed."""
+    calm = [median(values[max(i - 1, 0) : i + 2]) for i in range(len(values))]
+    return np.maximum.accumulate(calm[::-1])[::-1] / max(calm)
