@@ -269,3 +269,10 @@ def test_a_regression_that_stops_at_a_softmaxs_limit_has_no_softmax():
         w -= 0.05 * slope
         watcher.record(losses[-1], weights={"w": w}, gradients={"w": slope})
     assert gdlab.diagnose(watcher).causes == gdlab.diagnose(losses).causes == []
+
+
+def test_a_negative_log_that_returns_to_zero_is_in_doubt():
+    k, noise = np.arange(250), np.random.default_rng(1).normal(0, 0.003, 250)
+    diagnosis = gdlab.diagnose(-0.03 * k * 0.96**k + noise)
+    assert diagnosis.verdict == "unknown"
+    assert "policy" in diagnosis.summary

@@ -262,7 +262,9 @@ def _climb(curve: Curve, log: Log) -> Iterator[Sign]:
                 f"at {curve.unit} {curve.steps[peak]:.0f}."
             )
             lost = rebounds[-1] > max(margin, 0.4 * (curve.start - curve.best))
-            yield Sign(text, "swings", step, lost and not _restarts(log))
+            if policy := abs(curve.end) < -curve.best / 2:
+                text += " A policy gradient's loss returns to 0 like this as it learns."
+            yield Sign(text, "swings", step, lost and not (policy or _restarts(log)))
             return
 
 
