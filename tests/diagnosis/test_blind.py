@@ -119,7 +119,7 @@ def test_separable_classes_are_a_fault_until_a_penalty_acts(torch, penalty, verd
         ("ninth", "bakery_demand(decay=False)", []),
         ("tenth", "ratings-wrong-gradient", []),
         ("tenth", "digits-backprop-wrong-gradient", []),
-        ("tenth", "friedman-variance-no-minimum", ["no-minimum"]),
+        ("tenth", "friedman-variance-no-minimum", []),
         ("tenth", "friedman-tube-unstable-formula", ["unstable-formula"]),
         ("tenth", "waves-rnn-exploding-gradients", ["exploding-gradients"]),
         ("tenth", "cars-gradients-not-cleared", ["gradients-not-cleared"]),

@@ -276,3 +276,21 @@ def test_a_negative_log_that_returns_to_zero_is_in_doubt():
     diagnosis = gdlab.diagnose(-0.03 * k * 0.96**k + noise)
     assert diagnosis.verdict == "unknown"
     assert "policy" in diagnosis.summary
+
+
+@pytest.mark.parametrize("decay", [1, 0.995])
+@pytest.mark.parametrize("rate", [0.003, 0.01])
+@pytest.mark.parametrize("mean", [30, 300])
+def test_a_slow_poisson_fit_has_a_minimum(torch, mean, rate, decay):
+    torch.manual_seed(0)
+    A, model = torch.tensor(X).float(), torch.nn.Linear(5, 1)
+    counts = torch.poisson(mean * (0.3 * A[:, :1]).exp())
+    optimizer = torch.optim.Adam(model.parameters(), rate)
+    watcher = gdlab.watch(model, optimizer)
+    for _ in range(400):
+        optimizer.zero_grad()
+        (loss := torch.nn.functional.poisson_nll_loss(model(A), counts)).backward()
+        optimizer.step()
+        optimizer.param_groups[0]["lr"] *= decay
+        watcher.record(loss)
+    assert gdlab.diagnose(watcher).causes in ([], ["step-too-small"])

@@ -75,8 +75,8 @@ def _advice(loop: Loop) -> list[str]:
         advice += ["Predicting a constant may do about as well."]
     elif not loop.hints and loop.skill < 0.4:
         advice += [
-            f"Its last batches cost only {loop.skill:.0%} less than a constant "
-            "prediction would. The task may be hard, or the model may miss part of it."
+            "The few batches looked at do not show it far ahead of a constant "
+            "prediction. Measure both on more rows."
         ]
     if loop.symptoms or constant:
         advice += ["Check that each row goes with its target, and fit one small batch."]

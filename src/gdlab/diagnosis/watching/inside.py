@@ -239,9 +239,11 @@ def _end(loop: Loop) -> Notes:
     wild = median(loop.strides[-2:]) > 0.5 or (grown > 100 and len(loop.matrices) > 1)
     sudden = len(loop.looks) == 1 or "sudden-nan" in loop.symptoms
     left = median(loop.gradients[-5:]) / (median(loop.gradients[:5]) or np.nan)
-    endless = left > 10 or (left > 0.5 and median(loop.cosines[-8:]) > 0.95)
-    if "bottomless" in (loop.hints if endless else loop.symptoms):
-        yield Note("no-minimum", "The loss falls ever further below zero.")
+    if "bottomless" in (loop.hints if left > 10 else loop.symptoms):
+        # A slow descent to a distant, negative minimum is straight too, but no steeper.
+        sure = left > 1.2 or not np.isfinite(loop.losses).all()
+        text = "The loss falls ever further below zero." if sure else "Run it longer."
+        yield Note("no-minimum", text, sure)
     elif "softmax-limit" in loop.symptoms and loop.matrices and not loop.wiring:
         yield Note("double-softmax", "The loss is pressed against that limit.")
     elif _only_the_gradient_fails(loop):
