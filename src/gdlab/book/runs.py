@@ -78,12 +78,13 @@ def _stored_run(chapter: Path, notebook: NotebookNode) -> Path:
 
 
 def _files(folder: Path) -> Iterable[Path]:
-    for path in sorted(folder.rglob("*")):
-        parts = path.relative_to(folder).parts
-        if path.is_file() and not any(
-            p.startswith((".", "__pycache__", "_build")) for p in parts
-        ):
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith((".", "__pycache__", "_build")):
+            continue
+        if path.is_file():
             yield path
+        elif path.is_dir() and not path.is_symlink():
+            yield from _files(path)
 
 
 @cache

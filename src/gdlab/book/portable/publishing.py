@@ -12,7 +12,6 @@ from gdlab.book.portable.installing import FOLDER, WHEEL, sources
 from gdlab.book.portable.markdown import NotPortable
 from gdlab.book.portable.notebook import portable
 from gdlab.book.repository import addresses
-from gdlab.teaching.platforms.wheel import write_wheel
 
 BRANCH = "built-notebooks"  # the workflow pushes the folder there, for Colab
 RUN_IT = "chapters/run-it"
@@ -44,6 +43,9 @@ def _in_colab(app: Sphinx, page: str) -> str | None:
 
 
 def _write_notebooks(app: Sphinx) -> list[Any]:
+    # This loads pandas, which at the top would delay the first chapter's run.
+    from gdlab.teaching.platforms.wheel import write_wheel
+
     folder = Path(app.outdir, FOLDER)
     folder.mkdir(exist_ok=True)
     write_wheel(folder)
