@@ -57,6 +57,7 @@ EXPERIMENTS = {
     "bottomless": {
         "experiment": "Run it for ten times as long.",
         "no-minimum": "the loss will go on falling: look for a wrong sign in it.",
+        "step-too-small": "it will level off, at a minimum that was far away.",
     },
     "softmax-limit": {
         "experiment": "Print one row of what is passed to the cross-entropy.",

@@ -4,7 +4,7 @@ import numpy as np
 
 from gdlab.diagnosis.report import rough
 from gdlab.diagnosis.watching.looks import Look, Wiring
-from gdlab.diagnosis.watching.loop import Loop, Note, Notes, median
+from gdlab.diagnosis.watching.loop import RISING, Loop, Note, Notes, median
 
 
 def slips(loop: Loop) -> Notes:
@@ -62,16 +62,21 @@ def _running_sum(loop: Loop) -> Notes:
     first, second, *_ = growth = sizes[1:5] / sizes[:4]
     swells = first > max(1.25, growth[-1]) and growth.prod() > 1.8
     steady = loop.agreement > (0.8 if swells else 0.98) and loop.cosines[0] > 0.5
-    # On a bowl the sum swings to and fro for ever, with nothing to damp it.
+    # By chance the first batches may cancel, but the sum still overshoots the minimum.
+    rebounds = loop.hints & RISING and loop.curve.best < 0.8 * loop.curve.start
+    slowly = rebounds and sizes[6] > 2 * sizes[0] and loop.agreement > 0.98
     lasts = (
         second < 2.5 and max(sizes[5:].mean(), 1.5 * sizes[-6:].max()) > 1.2 * sizes[1]
     )
-    if (swells or first > 1.45) and steady and lasts and loop.strides:
+    if (swells or first > 1.45 or slowly) and steady and lasts and loop.strides:
         text = (
-            f"The gradient grew {rough(first)}-fold at the second step and hardly "
-            "turns, as a running sum of gradients would."
+            f"The gradient grew {rough(sizes[:7].max() / sizes[0])}-fold in the first "
+            "steps and hardly turns, as a running sum of gradients would. So would a "
+            "momentum buffer: record the gradient itself."
         )
-        yield Note("gradients-not-cleared", text)
+        # On a bowl the sum swings to and fro for ever, where momentum dies away.
+        undamped = sizes[-6:].max() > 0.6 * sizes.max()
+        yield Note("gradients-not-cleared", text, bool(undamped))
 
 
 def _nothing_moves(loop: Loop, wiring: Wiring) -> Notes:
