@@ -454,8 +454,9 @@ def _validation(curve: Curve, log: Log) -> Iterator[Sign]:
         lasting = np.median(values[-3:]) - best > rise / 2
         wide = size > (0.15 if end > 20 * abs(curve.end) else 0.25)
         yield Sign(text, "parting", lowest, falling and lasting and wide)
-    elif curve.fall(curve.start) > 0.5 and end > max(
-        4 * abs(curve.end), 0.7 * values[0]
+    elif 0 < (fall := curve.start - curve.end) and (
+        (curve.fall(curve.start) > 0.5 and end > max(4 * abs(curve.end), 0.7 * values[0]))
+        or min(end - curve.end, 0.8 * fall - gain) > 0.3 * fall
     ):
         text = (
             f"The validation loss, {rough(end, 3)}, did not follow the training loss "

@@ -27,8 +27,12 @@ def _scaling(loop: Loop) -> Notes:
     layer, *rest = map(loop.at_first, dict.fromkeys([first, *loop.names]))
     bias = next((x.gradient for x in rest if x.silent is not None and x.rows > 3), 0)
     # In centred, balanced rows a bias's slope cancels, so the weights' must be large.
-    root = abs(loop.losses[0]) ** 0.5
+    root = loop.height**0.5
+    if rest and not rest[-1].is_matrix:  # a sum over rows is steeper, in its bias too
+        root = np.fmax(root, rest[-1].peak / 2)
     feature = layer.peak / bias if bias and layer.peak > root else np.nan
+    if layer.imbalance > 1e12:
+        return  # the other slopes are zero but for rounding
     times = np.fmax(layer.imbalance, feature)
     # A far intercept is lopsided too. But the slope of a squared error is at most twice
     # its root times the feature's size, so a steeper one proves a large feature.
@@ -239,10 +243,12 @@ def _end(loop: Loop) -> Notes:
     wild = median(loop.strides[-2:]) > 0.5 or (grown > 100 and len(loop.matrices) > 1)
     sudden = len(loop.looks) == 1 or "sudden-nan" in loop.symptoms
     left = median(loop.gradients[-5:]) / (median(loop.gradients[:5]) or np.nan)
-    if "bottomless" in (loop.hints if left > 10 else loop.symptoms):
+    if any(s.symptom == "bottomless" and (s.sure or left > 10) for s in loop.signs):
         # A slow descent to a distant, negative minimum is straight too, but no steeper.
-        sure = left > 1.2 or not np.isfinite(loop.losses).all()
-        text = "The loss falls ever further below zero." if sure else "Run it longer."
+        lost = not np.isfinite(loop.losses).all()
+        sure = left > 1.2 or (lost and np.nanmin(loop.losses) < -30)
+        doubt = "Look for a formula that overflows." if lost else "Run it longer."
+        text = "The loss falls ever further below zero." if sure else doubt
         yield Note("no-minimum", text, sure)
     elif "softmax-limit" in loop.symptoms and loop.matrices and not loop.wiring:
         yield Note("double-softmax", "The loss is pressed against that limit.")
@@ -265,7 +271,8 @@ def _only_the_gradient_fails(loop: Loop) -> bool:
     # An array that has no gradient does not change, so its change is not NaN.
     lost = any(np.isnan([x.gradient, x.change]).all() for x in last.layers.values())
     ordinary = abs(loop.losses[: last.step + 1]).max() < 3 * abs(loop.losses[0])
-    return bool(lost and ordinary and loop.strides and "blow-up" in loop.symptoms)
+    failed = loop.symptoms & {"blow-up", "sudden-nan"}
+    return bool(lost and ordinary and loop.strides and failed)
 
 
 def _separable(loop: Loop) -> Notes:

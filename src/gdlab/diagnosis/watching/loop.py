@@ -8,6 +8,7 @@ import numpy as np
 
 from gdlab.diagnosis.curve import Curve, guessing, read
 from gdlab.diagnosis.logs import Log
+from gdlab.diagnosis.report import HUGE
 from gdlab.diagnosis.watching.looks import Layer, Look, Wiring
 
 RISING = {"blow-up", "climb", "swings"}
@@ -35,6 +36,7 @@ class Loop:
         guesses: Whether it ends by classifying little better than chance.
         skill: The share of its loss that it saves by telling rows apart, or NaN.
         classifies_well: Whether it is mostly right, and not by naming a common class.
+        height: How far the first loss is above 0, or above the least if that is lower.
         names: The arrays of weights, from the input to the output.
         agreement: The usual cosine between successive gradients. It is near 1 after
             short steps, near 0 amid noise, and negative after steps that overshoot.
@@ -45,7 +47,8 @@ class Loop:
         self.log, self.wiring, self.signs = log, wiring, read(log)
         training = [sign for sign in self.signs if sign.symptom != "parting"]
         self.symptoms = {sign.symptom for sign in training if sign.sure}
-        self.hints = {sign.symptom for sign in training}
+        # Many a sound loss starts near 0 and goes below it, as a negative cosine does.
+        self.hints = {s.symptom for s in training} - {"bottomless"} | self.symptoms
         self.own_backward = wiring.own_backward if wiring else ""
         chance = wiring.chance if wiring else np.nan
         accuracy = self.accuracy = median(wiring.accuracy if wiring else [])
@@ -55,6 +58,7 @@ class Loop:
         self.skill = float(1 - (own + 5) / (blurred or np.nan))
         self.classifies_well = accuracy > 0.85 and self.skill > 0.4
         self.losses = log.loss.values
+        self.height = self.losses[0] - np.nanmin([0, *self.losses.clip(-HUGE)])
         times_guessing = median(self.losses[-20:]) / -np.log(chance)
         if self.guesses or (accuracy < 0.8 and 1 < times_guessing < 3):
             self.hints.add("flat")

@@ -24,7 +24,24 @@ def fits_a_constant(loop: Loop) -> bool:
     levels = [first - g * g / c for g in slopes for c in (2, 4)]
     *_, third, last = loop.curve.quarters
     rounding = 1e-5 * first if last > third / 2 else 0  # it matters only on a floor
-    return any(abs(x - end) < end / 2 + rounding for x in levels if x < first / 2)
+    near = (abs(x - end) < end / 2 + rounding for x in levels if x < first / 2)
+    return any(near) or _intercept_explains(loop)
+
+
+def _intercept_explains(loop: Loop) -> bool:
+    """The same for a sum of squares, or any other multiple of their mean."""
+    name, curve = loop.names[-1], loop.curve
+    sizes, slopes = loop.history(name, "size"), loop.history(name, "gradient")
+    if loop.wiring or loop.at_first(name).rows != 1 or min(len(sizes), len(slopes)) < 6:
+        return False
+    # On a parabola, the fall is half of the first slope times the way to the bottom.
+    way, start = abs(sizes[-1] - sizes[1]), loop.losses[1]
+    if 0.8 < slopes[1] / (way or np.nan) < 2.5:
+        return False  # the curvature of a mean, which was tested more exactly
+    level = start - slopes[1] * way / 2
+    # That slope is a batch's, and the late ones show how far off it may be.
+    slack = 2 * way * np.mean(slopes[-6:]) + 1e-5 * start
+    return bool(level < start / 2 and level - slack < 1.5 * curve.end)
 
 
 def _least_entropy(loop: Loop) -> float:
@@ -51,7 +68,8 @@ def last_fall(loop: Loop) -> str:
     clock, area = spent.cumsum(), (spent * curve.values).cumsum()
     marks = clock[-1] * np.array([0.5, 0.75, 1])
     third, last = np.diff(np.interp(marks, clock, area)) / np.diff(marks)
-    notable = min(0.08 * abs(last), 0.1 * (curve.early - last))
+    # A negative loss's own size is no yardstick, since it grows as the loss falls.
+    notable = min(0.08 * abs(last), (0.1 if last > 0 else 0.01) * (curve.early - last))
     if third - last <= notable + 2 * curve.error:
         return ""
     step = np.interp(marks[0], clock, curve.steps)

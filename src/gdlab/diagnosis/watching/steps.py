@@ -47,7 +47,7 @@ def _noise_floor(loop: Loop) -> Notes:
     share = excess / abs(np.mean(loop.curve.quarters[1:]))
     stride = median(loop.strides[-6:])
     high = stride > 0.025 and share > 0.2
-    wild = stride > 0.12 and "noisy" in loop.hints
+    wild = stride > 0.12 and share > 0.05 and "noisy" in loop.hints
     # A few gradients measure the floor only roughly, and momentum makes them agree.
     shaken = np.mean(loop.strides[-6:]) > 0.02 and share > 0.08 and loop.is_noisy()
     text = _moved("A typical late", stride)
