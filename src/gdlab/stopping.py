@@ -125,6 +125,9 @@ class _Probe:
         theta, level = self.point.theta, abs(self.slopes) <= _UNDERFLOW
         if not (level.any() and _exp_underflows(self.rule.objective, theta)):
             return False
+        beside = self.slopes_at(theta + 1e-9 * np.where(theta == 0, 1, theta))
+        if level.all() and (abs(beside) <= _UNDERFLOW).all():
+            return True  # as on the plain around a Gaussian well
         behind, ahead = (abs(self.slopes_at(t * theta)) for t in (0.1, 1.01))
         return bool(
             np.any(level & (ahead <= _UNDERFLOW) & (behind > _UNDERFLOW) & (theta != 0))
