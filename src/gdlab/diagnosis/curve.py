@@ -443,7 +443,10 @@ def _validation(curve: Curve, log: Log) -> Iterator[Sign]:
     clear = rise > 3 * _noise(values[len(values) // 2 :]) / np.sqrt(width)
     # Small rises are usual once a classifier grows confident.
     size = min(rise / (abs(best) or 1), 2 * rise / gain if gain > 0 else np.inf)
-    if clear and size > 0.08:
+    fall = curve.start - curve.end
+    stays = end > max(4 * abs(curve.end), 0.7 * values[0])
+    lags = end - curve.end > 0.3 * fall and gain < fall / 2  # whatever the loss's zero
+    if clear and (size > 0.08 or rise > 0.06 * gain > 0):
         lowest = steps[values.argmin()]
         text = (
             f"The validation loss rose from its lowest, {rough(values.min(), 3)} at "
@@ -454,10 +457,7 @@ def _validation(curve: Curve, log: Log) -> Iterator[Sign]:
         lasting = np.median(values[-3:]) - best > rise / 2
         wide = size > (0.15 if end > 20 * abs(curve.end) else 0.25)
         yield Sign(text, "parting", lowest, falling and lasting and wide)
-    elif 0 < (fall := curve.start - curve.end) and (
-        (curve.fall(curve.start) > 0.5 and end > max(4 * abs(curve.end), 0.7 * values[0]))
-        or min(end - curve.end, 0.8 * fall - gain) > 0.3 * fall
-    ):
+    elif (stays and curve.fall(curve.start) > 0.5) or (lags and fall > 0):
         text = (
             f"The validation loss, {rough(end, 3)}, did not follow the training loss "
             "down."

@@ -3,6 +3,7 @@
 For each cause we write a few candidates, plainest first, and try them briefly.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -38,11 +39,16 @@ def finding(m: Measurements, cause: str, evidence: str) -> Finding:
             cost = cured.costs[-1]
             if cause in _NEW_COST:
                 works, helps = cured.status == "converged", cost < cured.costs[0]
+            elif not m.open_ended and cost < m.optimum.cost - m.gap:
+                continue  # it fell into a pit, as a mixture's shrinking variance does
             else:
                 well_down = min(0.15 * m.span, np.inf if m.diverged else m.gap / 2)
                 enough = well_down if m.open_ended else m.allowed
                 works = cost - m.optimum.cost <= enough
                 helps = cost < (m.first if m.diverged else m.last - 0.1 * m.gap)
+            if not m.model and cured.status != "converged":
+                # Further on, where it was not tried, a cost of one's own may break.
+                code = re.sub(r"max_steps=\d+", f"max_steps={cured.n_steps}", code)
             if works:
                 return Finding(cause, evidence, f"{code}\n# Tried, and it works.")
             if helps:
@@ -147,8 +153,9 @@ def _new_step(m: Measurements) -> Iterator[str]:
 
 def _along_valley(m: Measurements) -> Iterator[str]:
     *_, strongest = _methods(m)
+    fewer = "drop one of the columns" if m.model else "hold one of them fixed"
     yield (
-        "# For weights that can be trusted, drop one of the columns\n"
+        f"# For weights that can be trusted, {fewer}\n"
         "# or add a penalty such as gdlab.L2(0.01).\n"
     ) + _run(strongest, "run.theta")
 

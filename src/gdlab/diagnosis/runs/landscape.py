@@ -145,8 +145,10 @@ def saddle(m: Measurements) -> str:
     distance = float(np.linalg.norm(m.end - m.optimum.theta))
     reach = 0.1 * min(distance, max(probes.size_of(m.end), 0.1))
     # The tail of a hill also curves downward, but falls away on one side only.
-    sides = probes.costs_along(m.objective, m.end, direction, np.r_[-reach, reach])
-    falls = least < -1e-4 * abs(greatest) and sides.max() < m.last
+    falls = least < -1e-4 * abs(greatest) and any(
+        probes.costs_along(m.objective, m.end, direction, np.r_[-r, r]).max() < m.last
+        for r in (reach, reach / 10)
+    )
     felt = -least * distance**2 > 1e-3 * m.gap  # any plain has some faint bend
     if falls and felt and (not m.layers or slope < 1e-6 * -least):
         return (

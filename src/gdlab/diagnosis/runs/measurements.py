@@ -129,10 +129,26 @@ class Measurements:
     @cached_property
     def optimum(self) -> Optimum:
         """What the run is compared with: ``best``, unless it kept to a true valley."""
-        if self.best is self.local or self.open_ended or self.climbed:
+        if self.best is self.local or self.open_ended:
+            return self.best
+        if (
+            self.has_pit
+            and self.local.settled
+            and not self.idle(self.local.theta).any()
+        ):
+            return self.local
+        if self.climbed:
             return self.best
         level = self.idle(self.local.theta, self.best).any()
         return self.best if level or not self.local.settled else self.local
+
+    @cached_property
+    def has_pit(self) -> bool:
+        """Whether ``best`` is no minimum, but a fall without end, as across a pole."""
+        theta, depth = self.best.theta, self.local.cost - self.best.cost
+        steepness = np.vdot(abs(self.smooth.at(theta).gradient), abs(theta))
+        deep = depth > 1e4 * (abs(self.first) + abs(self.local.cost))
+        return bool(deep and not steepness < depth / 10)
 
     def idle(self, theta: Array, lower: Optimum | None = None) -> Array:
         """Mark the weights that can move a tenth of their way and change nothing."""
@@ -200,19 +216,25 @@ class Measurements:
             smooth = self.model.differentiable
             near, zero = self.blank * np.array([1e-6, 1e-9] if smooth else [1e-3, 1e-7])
         else:
-            # The rise when each weight is out by a thousandth. Its scale is capped, so
-            # that neither a far start nor one huge weight can loosen the test.
-            sizes = np.sort(np.abs(optimum.theta), axis=None)
-            cap = max(sizes[(sizes.size - 1) // 2], 1)
-            reach = np.minimum(np.abs(self.run.path).max(axis=0), cap)
-            move = reach * np.random.default_rng(0).choice([-1, 1], self.end.shape)
-            sides = probes.costs_along(
-                self.smooth, optimum.theta, move, np.r_[-1e-3, 1e-3]
-            )
-            near = sides.mean() - self.smooth.at(optimum.theta).cost
+            # A bad start or a run that wanders must not loosen the test.
+            most = max(1e-3 * (self.first - optimum.cost), self.rise(optimum, 1e-6))
+            near = min(self.rise(optimum, 1e-3), most)
             zero = near / 100
         exact = abs(optimum.cost) <= zero < np.inf
         return float(near) if exact else HEALTHY_GAP * abs(optimum.cost)
+
+    def rise(self, optimum: Optimum, share: float) -> float:
+        """The rise in the cost when each weight is out by this share of its scale.
+
+        The scale stops at 1 until rounding sets in, since a large weight may be just
+        an offset, as a map's coordinates are.
+        """
+        theta = optimum.theta
+        reach = np.minimum(np.abs(self.run.path).max(axis=0), 1)
+        reach = np.maximum(reach, 1e-6 * np.abs(theta))
+        move = reach * np.random.default_rng(0).choice([-1, 1], theta.shape)
+        sides = probes.costs_along(self.smooth, theta, move, np.r_[-share, share])
+        return float(sides.mean() - self.smooth.at(theta).cost)
 
     # What is the ground like?
 

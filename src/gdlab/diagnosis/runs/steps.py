@@ -250,9 +250,13 @@ def step_too_small(m: Measurements) -> str:
         return evidence
     # With no theory to go by, longer steps must be seen to help.
     if factor := longer_step(m):
+        step = f"{rough(factor)} times the step"
+        if rate and factor == (ingredients.rate_of(m.method, m.peak) or 0) / rate:
+            evidence += f" The schedule let the rate decay to {rough(rate)}."
+            step = "the highest rate again"
         return (
-            f"{evidence} A short trial from the end, with {rough(factor)} times the "
-            f"step, reaches {_cost(m, m.trial('end', factor, 'shuffled'))}."
+            f"{evidence} A short trial from the end, with {step}, reaches "
+            f"{_cost(m, m.trial('end', factor, 'shuffled'))}."
         )
     if rate and (product := ingredients.stability(m.method)):
         limit = product / abs(probes.curvatures(m.smooth, m.end)[1])

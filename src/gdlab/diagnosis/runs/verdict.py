@@ -140,6 +140,9 @@ def _nearly_there(m: Measurements) -> bool:
     zigzags = not m.batched and m.rises > 0.2  # it will never get closer
     if m.model or m.climbed or zigzags or m.gap < 0:
         return False
+    close = np.allclose(m.end, m.optimum.theta, rtol=1e-3, atol=0)
+    if m.exact and close and m.gap < 1e-3 * (m.first - m.optimum.cost):
+        return True
     if m.gap < (100 if m.exact else 5 if m.convex else 20) * m.allowed:
         return True
     # With many weights, the last of the fall is often a fit to the noise.
@@ -154,6 +157,13 @@ def _judge_minimum(m: Measurements) -> tuple[bool, str]:
             f"{_ending(m)}. No search went lower, but some weights have no effect "
             "there, and level ground need not be a minimum. Try another start."
         )
+    unmoved = m.gap > (m.first - m.optimum.cost) / 10
+    if not (m.model or m.exact) and unmoved and m.gap > m.rise(m.optimum, 0.02):
+        return False, (
+            f"{_good_news(m)} But so did its start, nearly: it began "
+            f"{rough(m.first - m.optimum.cost)} above that, and ends {rough(m.gap)} "
+            "above. If the cost has a large constant term, leave it out and ask again."
+        )
     if m.convex:
         return True, _good_news(m)
     if m.best is m.local:
@@ -161,6 +171,11 @@ def _judge_minimum(m: Measurements) -> tuple[bool, str]:
             True,
             f"{_good_news(m)} It may be a local one, but no other start beat it.",
         )
+    if m.has_pit:
+        remark = (
+            "It is a local one: elsewhere, as across a pole, the cost has no bottom."
+        )
+        return True, f"{_good_news(m)} {remark}"
     other = f"Another start reaches {rough(m.best.cost)}"
     at_zero = m.objective.at(np.zeros(m.end.shape)).cost
     learnt_little = at_zero - m.last < (at_zero - m.best.cost) / 4

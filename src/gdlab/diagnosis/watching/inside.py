@@ -246,7 +246,7 @@ def _end(loop: Loop) -> Notes:
     if any(s.symptom == "bottomless" and (s.sure or left > 10) for s in loop.signs):
         # A slow descent to a distant, negative minimum is straight too, but no steeper.
         lost = not np.isfinite(loop.losses).all()
-        sure = left > 1.2 or (lost and np.nanmin(loop.losses) < -30)
+        sure = left > 1.2 or (lost and float(np.nanmin(loop.losses)) < -30)
         doubt = "Look for a formula that overflows." if lost else "Run it longer."
         text = "The loss falls ever further below zero." if sure else doubt
         yield Note("no-minimum", text, sure)

@@ -57,13 +57,16 @@ def _uncleared(loop: Loop, wiring: Wiring) -> Notes:
 def _running_sum(loop: Loop) -> Notes:
     """A sum of gradients doubles at once, and then turns less and less."""
     sizes, losses = loop.gradients, loop.losses[:5]
-    if len(sizes) < 7 or not sizes.all() or losses.mean() > 1.2 * abs(losses[0]):
+    by_chance = 1.2 if (np.diff(losses) > 0).all() else 2  # a first batch may be easy
+    if len(sizes) < 7 or not sizes.all() or losses.mean() > by_chance * abs(losses[0]):
         return
     first, second, *_ = growth = sizes[1:5] / sizes[:4]
     swells = first > max(1.25, growth[-1]) and growth.prod() > 1.8
     steady = loop.agreement > (0.8 if swells else 0.98) and loop.cosines[0] > 0.5
     # By chance the first batches may cancel, but the sum still overshoots the minimum.
-    rebounds = loop.hints & RISING and loop.curve.best < 0.8 * loop.curve.start
+    rebounds = (
+        loop.hints & RISING and np.nanquantile(loop.losses, 0.05) < losses.min() / 2
+    )
     slowly = rebounds and sizes[6] > 2 * sizes[0] and loop.agreement > 0.98
     lasts = (
         second < 2.5 and max(sizes[5:].mean(), 1.5 * sizes[-6:].max()) > 1.2 * sizes[1]

@@ -1,0 +1,148 @@
+"""A verdict must not turn on an origin, a constant, a sum, or ground beyond a pole."""
+
+import autograd.numpy as anp
+import numpy as np
+import pytest
+
+import gdlab
+from gdlab import LBFGS, Adam, Function, GradientDescent, minimize
+from tests.diagnosis.score import paste
+
+RNG = np.random.default_rng(0)
+X, NOISE = RNG.normal(size=(400, 4)), RNG.normal(size=400)
+X -= X.mean(0)
+
+
+def diagnose(cost, method, start, **settings):
+    run = minimize(Function(cost), method, start, **settings)
+    return gdlab.diagnose(run, budget=np.inf)
+
+
+@pytest.mark.parametrize("origin", [0, 1e3, 1e5, 1e7])
+@pytest.mark.parametrize("noise", [0, 5])
+def test_the_origin_of_a_weight_changes_no_verdict(origin, noise):
+    def cost(w):
+        return anp.mean((w[0] - origin - noise * NOISE) ** 2)
+
+    assert diagnose(cost, GradientDescent(1e-5), [origin - 25.0]).causes == [
+        "step-too-small"
+    ]
+    for start in origin - 25.0, -1.0:
+        arrived = diagnose(cost, GradientDescent(0.1), [start])
+        assert arrived.verdict == "healthy"
+        assert ("minimum is 0" in arrived.summary) == (noise == 0)
+
+
+def test_a_run_that_wanders_far_from_tiny_weights_is_not_healthy():
+    t = np.linspace(0, 5e-3, 50)
+    current = 2e-6 * np.exp(-t / 1e-3) + 2e-8 * NOISE[:50]
+
+    def cost(w):
+        return anp.mean((w[0] * anp.exp(-t / w[1]) - current) ** 2)
+
+    assert diagnose(cost, Adam(0.01), [1e-6, 3e-3]).verdict == "faulty"
+
+
+@pytest.mark.parametrize("constant", [-1e3, 1e3])
+@pytest.mark.parametrize(("rate", "verdict"), [(1e-4, "unknown"), (0.1, "healthy")])
+def test_a_large_constant_hides_no_slow_run(constant, rate, verdict):
+    def cost(w):
+        return constant + anp.sum((w - 2) ** 2)
+
+    assert diagnose(cost, GradientDescent(rate), [1.5, 2.3]).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("cost", "start"),
+    [
+        (lambda w: w[0] + 1 / w[0], [2.0]),
+        (lambda w: w[0] * w[1] + 8 / w[0] + 8 / w[1], [1.0, 1.5]),
+        (lambda r: 1000 * anp.exp(-r[0] / 0.3) - 30 / r[0] ** 6, [3.0]),
+    ],
+)
+def test_a_minimum_is_no_plateau_for_what_lies_beyond_a_pole(cost, start):
+    diagnosis = diagnose(cost, LBFGS(), start)
+    assert diagnosis.verdict == "healthy"
+    assert "local one" in diagnosis.summary
+
+
+def test_a_step_too_large_is_not_cured_by_crossing_a_pole():
+    tank = Function(lambda r: 754 * r[0] ** 2 + 8000 / r[0])
+    run = minimize(tank, GradientDescent(0.001), [4.0])
+    first = gdlab.diagnose(run, budget=np.inf).findings[0]
+    assert first.cause == "step-too-large"
+    best = (8000 / 2 / 754) ** (1 / 3)
+    assert paste(first.cure, run)["cured"].theta == pytest.approx([best])
+
+
+def test_a_cure_does_not_end_in_a_variance_of_zero():
+    x = np.r_[
+        np.random.default_rng(10).normal(55, 6, 100),
+        np.random.default_rng(11).normal(80, 6, 170),
+    ]
+
+    def cost(w):
+        a, b = (
+            -anp.logaddexp(0, sign * w[4]) - s - ((x - mean) / anp.exp(s)) ** 2 / 2
+            for sign, mean, s in [(-1, w[0], w[2]), (1, w[1], w[3])]
+        )
+        return 0.919 - anp.mean(anp.logaddexp(a, b))
+
+    run = minimize(Function(cost), Adam(0.1), [70.0, 70, 2, 2, 0])
+    cure = gdlab.diagnose(run, budget=np.inf).findings[0].cure
+    means = paste(cure, run)["cured"].theta[:2]
+    assert sorted(means) == pytest.approx([55, 80], abs=2)
+
+
+def regression(y, times=1.0, carry=0.0, rate=0.05, batch=400, shift=0.0, seed=0):
+    rng, watcher = np.random.default_rng(seed), gdlab.watch()
+    w, g = {"w": np.zeros(4), "b": np.zeros(1)}, {"w": 0, "b": 0}
+    for _ in range(500):
+        rows = rng.permutation(400)[:batch]
+        error = X[rows] @ w["w"] + w["b"] - y[rows]
+        new = {"w": error @ X[rows] / batch, "b": error.mean(keepdims=True)}
+        g = {name: carry * g[name] + 2 * times * new[name] for name in w}
+        w = {name: w[name] - rate / times * g[name] for name in w}
+        watcher.record(times * np.mean(error**2) + shift, weights=w, gradients=g)
+    return gdlab.diagnose(watcher)
+
+
+SIGNAL = X @ [1, -2, 0.5, 1] + 0.3 * NOISE
+
+
+@pytest.mark.parametrize("times", [0.1, 1, 400])
+@pytest.mark.parametrize("offset", [10, 100])
+@pytest.mark.parametrize("batch", [32, 400])
+def test_fitting_only_an_offset_is_no_health_in_any_multiple(times, offset, batch):
+    assert regression(NOISE + offset, times, batch=batch).verdict == "unknown"
+
+
+@pytest.mark.parametrize("times", [0.1, 1, 400])
+def test_a_sound_fit_is_healthy_in_any_multiple(times):
+    assert regression(SIGNAL + 10, times).verdict == "healthy"
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_running_sum_is_named_whatever_the_first_batches(seed):
+    diagnosis = regression(SIGNAL, carry=1, rate=0.003, batch=16, seed=seed)
+    assert diagnosis.causes[0] == "gradients-not-cleared"
+
+
+@pytest.mark.parametrize("batch", [32, 400])
+def test_momentum_that_dies_away_is_no_running_sum(batch):
+    assert not regression(SIGNAL, carry=0.9, rate=0.002, batch=batch).causes
+
+
+@pytest.mark.parametrize("shift", [-10, 0, 3])
+def test_a_constant_in_the_loss_hides_no_rising_validation_loss(shift):
+    k = np.arange(200)
+    loss = 3 * np.exp(-k / 10) + shift
+    table = {"loss": loss, "val_loss": loss + 0.002 * k}
+    assert "validation loss rose" in gdlab.diagnose(table).summary
+
+
+def test_a_straight_fall_below_zero_may_lead_to_a_distant_minimum():
+    assert gdlab.diagnose(1.0 - np.arange(100)).causes == [
+        "no-minimum",
+        "step-too-small",
+    ]
