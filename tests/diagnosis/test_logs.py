@@ -92,7 +92,7 @@ def test_a_sudden_drop_to_a_level_is_no_steady_fall(drop):
 
 
 def test_a_curve_that_is_cut_short_is_still_falling():
-    assert "still falling fast" in gdlab.diagnose(FALL[:60]).summary
+    assert "is still falling" in gdlab.diagnose(FALL[:60]).summary
 
 
 def test_a_slow_noisy_fall_is_not_said_to_be_over_at_once():
@@ -102,7 +102,7 @@ def test_a_slow_noisy_fall_is_not_said_to_be_over_at_once():
         scatter = np.exp(np.random.default_rng(seed).normal(0, 0.2, 500))
         summary = gdlab.diagnose(level * scatter).summary
         assert "first few" not in summary
-        steep += bool(re.search("hardly begun|falling fast", summary))
+        steep += bool(re.search("hardly begun|is still falling", summary))
         said += map(float, re.findall(r"already near ([\d.]+),", summary))
     assert steep <= 4  # a margin of two standard errors is sometimes passed
     assert said

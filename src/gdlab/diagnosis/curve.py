@@ -365,19 +365,19 @@ def _pace(curve: Curve) -> Iterator[Sign]:
         f" If it is a cross-entropy on {c} classes, guessing scores the same, log {c}."
         for c in classes
     )
-    height = rough(curve.end, 3)
+    height, usual = rough(curve.end, 3), np.median(curve.values[-curve.width :])
     level = Sign(f"The loss stays near {height}.{chance}", "flat", step, True)
 
     if np.ptp(curve.values) == 0:
         yield Sign(f"The loss is {height} throughout.", "constant", step, True)
-    elif not trend and curve.start - curve.end <= 3 * curve.start_error:
-        noisy = Sign("The loss is too noisy to show whether it falls.", "noisy")
-        yield noisy if curve.error > 0.05 * abs(curve.end) else level
-    elif curve.end < min(0, curve.start - 10 * abs(curve.start)):
+    elif max(curve.end, usual) < min(0, curve.start - 10 * abs(curve.start)):
         # A falling rate slows even a fall that has no end.
         doubt = "far below 0. That can suit a log-likelihood, but check its sign."
         pace = "and is not slowing." if straight else doubt
         yield Sign(f"{curve}, {pace}", "bottomless", step, straight)
+    elif not trend and curve.start - curve.end <= 3 * curve.start_error:
+        noisy = Sign("The loss is too noisy to show whether it falls.", "noisy")
+        yield noisy if curve.error > 0.05 * abs(curve.end) else level
     elif straight and fall < 0.5:
         yield Sign(f"{curve}, and has hardly begun to level off.", "slow", step, True)
     elif fall < 0.1 and classes:
@@ -394,7 +394,7 @@ def _pace(curve: Curve) -> Iterator[Sign]:
     elif progress < 0.9 and late > 0.1 and settled:
         yield Sign(f"{curve}, unevenly, and changes little in its last quarter.")
     elif progress < 0.9 and late > 0.1:
-        pace = "is still falling fast" if falling else "may still be falling"
+        pace = "is still falling" if falling else "may still be falling"
         yield Sign(f"{curve}, and {pace}. Run it longer.", "slow")
     elif classes in ([2], [10]):
         yield Sign(f"{curve}.{chance}")
@@ -443,7 +443,7 @@ def _validation(curve: Curve, log: Log) -> Iterator[Sign]:
     clear = rise > 3 * _noise(values[len(values) // 2 :]) / np.sqrt(width)
     # Small rises are usual once a classifier grows confident.
     size = min(rise / (abs(best) or 1), 2 * rise / gain if gain > 0 else np.inf)
-    fall = curve.start - curve.end
+    fall, noise = curve.start - curve.end, 3 * curve.start_error
     stays = end > max(4 * abs(curve.end), 0.7 * values[0])
     lags = end - curve.end > 0.3 * fall and gain < fall / 2  # whatever the loss's zero
     if clear and (size > 0.08 or rise > 0.06 * gain > 0):
@@ -457,7 +457,7 @@ def _validation(curve: Curve, log: Log) -> Iterator[Sign]:
         lasting = np.median(values[-3:]) - best > rise / 2
         wide = size > (0.15 if end > 20 * abs(curve.end) else 0.25)
         yield Sign(text, "parting", lowest, falling and lasting and wide)
-    elif (stays and curve.fall(curve.start) > 0.5) or (lags and fall > 0):
+    elif (stays and curve.fall(curve.start) > 0.5) or (lags and fall > noise):
         text = (
             f"The validation loss, {rough(end, 3)}, did not follow the training loss "
             "down."

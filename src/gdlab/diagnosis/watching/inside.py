@@ -76,7 +76,9 @@ def _order(loop: Loop) -> Notes:
     elif (repeats and harmed) or (lasts and noisy and loop.unkept() > 10):
         text = "Successive batches pull the same way, and later ones undo their work."
         # A sum of gradients that is never cleared swings too, and ever more widely.
-        swells = not loop.wiring and loop.curve.end > 3 * loop.curve.quarters[0]
+        steeper = loop.gradients[-1] > 100 * loop.gradients[0]
+        higher = loop.curve.end > 3 * loop.curve.quarters[0]
+        swells = not loop.wiring and (higher or steeper)
         # Random rows in a fixed order repeat too, and momentum makes their gradients
         # agree. But their batches differ little, and the loss falls well.
         end = abs(loop.curve.end)
@@ -155,7 +157,7 @@ def _exploding(loop: Loop) -> Notes:
     recurrent = any("_hh" in name for name in names)
     if len(names) <= (1 if recurrent else layers.DEEP):
         return
-    top = max(names, key=lambda name: loop.at_first(name).gradient)
+    top = max(names[:-1], key=lambda name: loop.at_first(name).gradient)
     sizes = [(loop.named(n), loop.at_first(n).gradient) for n in (top, names[-1])]
     growth = loop.wiring.output_size if loop.wiring else np.nan
     early, late = sizes[0][1], sizes[1][1]
@@ -185,6 +187,8 @@ def _dead(loop: Loop) -> Notes:
     # An overflow switches units off, and a loss of exactly 0 has no gradient either.
     if loop.symptoms & {"sudden-nan", "blow-up"} or abs(loop.losses[-1]) < 1e-6:
         return
+    if loop.plunges():
+        return
     recent, off = loop.looks[-max(3, len(loop.looks) // 4) :], {}
     for name in loop.names:
         seen = [look.layers[name] for look in recent if name in look.layers]
@@ -208,7 +212,8 @@ def _dead(loop: Loop) -> Notes:
         cause = "step-too-large" if killed else "vanishing-gradients"
         yield Note(cause, f"{text} They are saturated.", sure)
         return
-    if loop.matrices and loop.at_first(first := loop.matrices[0]).size == 0:
+    first = (loop.matrices or loop.names)[0]
+    if loop.matrices and loop.at_first(first).size == 0 and not killed:
         began = f"The weights of {loop.named(first)} all began at zero."
         yield Note("symmetric-start", began)
     if killed and gentle and not loop.wiring:
@@ -221,7 +226,9 @@ def _dead(loop: Loop) -> Notes:
 
 
 def _vanishing(loop: Loop) -> Notes:
-    sizes = {name: median(loop.history(name, "gradient")[:5]) for name in loop.names}
+    # What follows a violent update is that update's doing, and not the start's.
+    calm = 1 + next((i for i, x in enumerate(loop.strides[:4]) if x > 1), 4)
+    sizes = {name: median(loop.history(name, "gradient")[:calm]) for name in loop.names}
     sizes = {name: size for name, size in sizes.items() if size > 0}
     matrices = [name for name in loop.matrices if name in sizes]
     if len(matrices) < layers.DEEP or "blow-up" in loop.symptoms:
@@ -243,7 +250,7 @@ def _end(loop: Loop) -> Notes:
     wild = median(loop.strides[-2:]) > 0.5 or (grown > 100 and len(loop.matrices) > 1)
     sudden = len(loop.looks) == 1 or "sudden-nan" in loop.symptoms
     left = median(loop.gradients[-5:]) / (median(loop.gradients[:5]) or np.nan)
-    if any(s.symptom == "bottomless" and (s.sure or left > 10) for s in loop.signs):
+    if "bottomless" in loop.symptoms or loop.plunges():
         # A slow descent to a distant, negative minimum is straight too, but no steeper.
         lost = not np.isfinite(loop.losses).all()
         sure = left > 1.2 or (lost and float(np.nanmin(loop.losses)) < -30)

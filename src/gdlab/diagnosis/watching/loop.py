@@ -107,6 +107,11 @@ class Loop:
         gaps = {abs(self.losses[0] - np.log(count)): count for count in counts}
         return gaps[min(gaps)] if min(gaps, default=np.inf) < within else np.nan
 
+    def plunges(self) -> bool:
+        """Whether the loss falls far below 0, down a slope that grows ever steeper."""
+        sinks = any(sign.symptom == "bottomless" for sign in self.signs)
+        return sinks and median(self.gradients[-5:]) > 10 * median(self.gradients[:5])
+
     def overshoots(self) -> bool:
         """Whether steps often land where the gradient points back."""
         return bool(np.mean(self.cosines < -0.15) > 0.15 or not self.agreement > 0.1)

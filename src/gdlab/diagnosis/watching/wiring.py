@@ -65,9 +65,9 @@ def _running_sum(loop: Loop) -> Notes:
     steady = loop.agreement > (0.8 if swells else 0.98) and loop.cosines[0] > 0.5
     # By chance the first batches may cancel, but the sum still overshoots the minimum.
     rebounds = (
-        loop.hints & RISING and np.nanquantile(loop.losses, 0.05) < losses.min() / 2
+        loop.hints & RISING and np.nanquantile(loop.losses, 0.01) < losses.min() / 2
     )
-    slowly = rebounds and sizes[6] > 2 * sizes[0] and loop.agreement > 0.98
+    slowly = rebounds and sizes[6] > 1.5 * sizes[0] and loop.agreement > 0.98
     lasts = (
         second < 2.5 and max(sizes[5:].mean(), 1.5 * sizes[-6:].max()) > 1.2 * sizes[1]
     )
@@ -164,9 +164,10 @@ def _copies(loop: Loop) -> Notes:
     ]
     lasting = len(loop.looks) > 5 and (reads_input or moving or len(zeros) > 1)
     if len(last) > 1 and lasting:
-        text = (
-            f"The units of {loop.named(*last)} are copies of one another, and stay so."
-        )
+        # PyTorch's last layer has its outputs as units, and reads the copies.
+        ends = loop.matrices[-1:] if loop.wiring else []
+        named = loop.named(*(name for name in last if name not in ends))
+        text = f"The units of {named} are copies of one another, and stay so."
         yield Note("symmetric-start", text)
     elif len(first) > 1 and reads_input:
         # Rounding, dropout or the biases may part them, too late to save the run.
