@@ -186,6 +186,7 @@ def test_an_exact_fit_with_eight_digits_has_converged(y):
         (gdlab.Function(lambda t: 1 + anp.exp(-t)), 730),
         (gdlab.Function(lambda t: 1 - anp.exp(-((t - 500) ** 2))), 100),
         (gdlab.Function(lambda t: 1 - anp.exp(-((t - 500) ** 2))), 0),
+        (gdlab.Function(lambda t: t[0] ** 2 - anp.exp(-((t[1] - 500) ** 2))), [1, 9]),
     ],
 )
 def test_a_slope_that_underflows_is_no_minimum(cost, start):

@@ -123,11 +123,14 @@ class _Probe:
     def has_faded(self) -> bool:
         """Say whether some slope is 0 only because an endless one has underflowed."""
         theta, level = self.point.theta, abs(self.slopes) <= _UNDERFLOW
-        if not (level.any() and _exp_underflows(self.rule.objective, theta)):
+        if not (level.any() and exp_underflows(self.rule.objective, theta)):
             return False
         beside = self.slopes_at(theta + 1e-9 * np.where(theta == 0, 1, theta))
-        if level.all() and (abs(beside) <= _UNDERFLOW).all():
-            return True  # as on the plain around a Gaussian well
+        plain = level & (abs(beside) <= _UNDERFLOW)  # as around a Gaussian well
+        # An empty column or a bound also keeps a slope at 0, but not all of them.
+        free = self.rule.model is None and self.rule.objective.differentiable
+        if plain.any() if free else plain.all():
+            return True
         behind, ahead = (abs(self.slopes_at(t * theta)) for t in (0.1, 1.01))
         return bool(
             np.any(level & (ahead <= _UNDERFLOW) & (behind > _UNDERFLOW) & (theta != 0))
@@ -211,7 +214,7 @@ def _conjugate(way: Array, tried: list[tuple[Array, Array]], slopes: Array) -> A
     return sign * way / float(abs(way).max() or 1)
 
 
-def _exp_underflows(objective: Objective, theta: Array) -> bool:
+def exp_underflows(objective: Objective, theta: Array) -> bool:
     try:
         with np.errstate(under="raise"):
             objective.value(theta)

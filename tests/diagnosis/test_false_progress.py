@@ -294,3 +294,38 @@ def test_a_slow_poisson_fit_has_a_minimum(torch, mean, rate, decay):
         optimizer.param_groups[0]["lr"] *= decay
         watcher.record(loss)
     assert gdlab.diagnose(watcher).causes in ([], ["step-too-small"])
+
+
+def test_a_noisy_plunge_below_zero_is_called_that():
+    scatter = np.random.default_rng(0).lognormal(0, 3, 300)
+    losses = 100 - np.exp(np.arange(300) / 6) * scatter
+    assert "far below 0" in gdlab.diagnose(losses).summary
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_table_of_zeros_is_not_blamed_for_what_a_long_step_did(torch, seed):
+    torch.manual_seed(seed)
+    nn, tokens = torch.nn, torch.randint(20, (2000,))
+
+    class Model(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.places = nn.Parameter(torch.zeros(8, 16))
+            self.embed, self.out = nn.Embedding(20, 16), nn.Linear(16, 20)
+            layer = nn.TransformerEncoderLayer(16, 2, 32, 0, batch_first=True)
+            self.body = nn.TransformerEncoder(layer, 2)
+
+        def forward(self, x):
+            return self.out(self.body(self.embed(x) + self.places))
+
+    model = Model()
+    optimizer = torch.optim.AdamW(model.parameters(), 0.5)
+    watcher = gdlab.watch(model, optimizer)
+    for rows in torch.randint(2000, (120, 16, 8)):
+        x = tokens[rows]
+        loss = nn.functional.cross_entropy(model(x).transpose(1, 2), x.roll(1, 1))
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        watcher.record(loss)
+    assert gdlab.diagnose(watcher).causes[0] == "step-too-large"

@@ -3,6 +3,7 @@
 import autograd.numpy as anp
 import numpy as np
 import pytest
+from autograd import hessian
 
 import gdlab
 from gdlab import LBFGS, Adam, Function, GradientDescent, minimize
@@ -92,6 +93,54 @@ def test_a_cure_does_not_end_in_a_variance_of_zero():
     cure = gdlab.diagnose(run, budget=np.inf).findings[0].cure
     means = paste(cure, run)["cured"].theta[:2]
     assert sorted(means) == pytest.approx([55, 80], abs=2)
+
+
+def filter_misfit(p):
+    """A resistance in ohms beside a capacitance in farads."""
+    frequencies = np.logspace(2, 6, 30)
+
+    def gain(R, C):
+        return anp.log(R) - anp.log(1 + (frequencies * R * C) ** 2) / 2
+
+    return anp.mean((gain(p[0], p[1]) - gain(47e3, 2.2e-9) - NOISE[:30] / 100) ** 2)
+
+
+@pytest.mark.parametrize("method", [gdlab.Backtracking(), GradientDescent(1e-18)])
+def test_a_tiny_weight_beside_a_large_one_is_no_corner(method):
+    run = minimize(Function(filter_misfit), method, [1e4, 1e-9], max_steps=200)
+    first = gdlab.diagnose(run, budget=np.inf).findings[0]
+    assert first.cause == "poor-scaling"
+    assert paste(first.cure, run)["theta"] == pytest.approx([47e3, 2.2e-9], rel=0.02)
+    curvature = float(first.evidence.split()[4])
+    exact = hessian(filter_misfit)(np.array([47e3, 2.2e-9]))[1, 1]
+    assert curvature == pytest.approx(exact, rel=0.1)
+
+
+@pytest.mark.parametrize("start", [0.6, 0.9, 1.5])
+def test_a_negative_cost_with_a_tiny_weight_has_its_true_minimum(start):
+    returns = NOISE[:60] / 100
+
+    def cost(p):
+        variance = p[0] + p[1] * returns[:-1] ** 2
+        return anp.sum(anp.log(variance) + returns[1:] ** 2 / variance) / 2
+
+    diagnosis = diagnose(cost, GradientDescent(1e-11), [1e-4, start])
+    assert diagnosis.verdict != "healthy"
+    assert diagnosis.causes in ([], ["poor-scaling"])
+
+
+@pytest.mark.parametrize("centre", [0.0, 500.0, 620.0])
+def test_a_peak_that_misses_the_data_is_not_a_fault_of_the_update(centre):
+    x = np.linspace(640, 670, 120)
+
+    def peak(p):
+        return p[0] * anp.exp(-(((x - p[1]) / p[2]) ** 2) / 2) + p[3]
+
+    y = peak([5, 656.3, 1.2, 1]) + NOISE[:120] / 10
+    start = [1, centre, 1, 0]
+    diagnosis = diagnose(lambda p: anp.mean((peak(p) - y) ** 2), LBFGS(), start)
+    assert diagnosis.verdict != "healthy"
+    assert diagnosis.causes in ([], ["plateau"])
 
 
 def regression(y, times=1.0, carry=0.0, rate=0.05, batch=400, shift=0.0, seed=0):

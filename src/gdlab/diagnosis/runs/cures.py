@@ -153,11 +153,11 @@ def _new_step(m: Measurements) -> Iterator[str]:
 
 def _along_valley(m: Measurements) -> Iterator[str]:
     *_, strongest = _methods(m)
-    fewer = "drop one of the columns" if m.model else "hold one of them fixed"
-    yield (
-        f"# For weights that can be trusted, {fewer}\n"
+    remark = (
+        "# For weights that can be trusted, drop one of the columns\n"
         "# or add a penalty such as gdlab.L2(0.01).\n"
-    ) + _run(strongest, "run.theta")
+    )
+    yield remark * bool(m.model) + _run(strongest, "run.theta")
 
 
 def _new_start(m: Measurements) -> Iterator[str]:

@@ -51,6 +51,8 @@ def _endless_fall(m: Measurements, move: Array) -> float:
     for reach in 4.0 ** np.arange(-2, 60):
         cost = m.objective.at(m.end + reach * move).cost
         if not np.isfinite(cost):
+            if _turns_up(m, reach * move):
+                return np.inf
             break
         if cost >= costs[-1]:  # far enough out, rounding in the move will do that
             far = costs[-1] < -1e7 * (abs(m.first) + abs(m.last) + 1)
@@ -58,6 +60,20 @@ def _endless_fall(m: Measurements, move: Array) -> float:
         costs.append(cost)
     drops = -np.diff(costs)
     return costs[-1] if len(drops) > 2 and drops[-1] > 0.9 * drops[-2] else np.inf
+
+
+def _turns_up(m: Measurements, move: Array) -> bool:
+    """Close in on the edge of the cost's domain, and say whether it rises there."""
+    inside, outside = 0.0, 1.0
+    for _ in range(40):
+        middle = (inside + outside) / 2
+        if not np.isfinite(cost := m.objective.at(m.end + middle * move).cost):
+            outside = middle
+        elif cost > m.last:
+            return True
+        else:
+            inside = middle
+    return False
 
 
 def _is_needle(m: Measurements, bottom: Optimum) -> bool:

@@ -230,8 +230,8 @@ class Measurements:
         an offset, as a map's coordinates are.
         """
         theta = optimum.theta
-        reach = np.minimum(np.abs(self.run.path).max(axis=0), 1)
-        reach = np.maximum(reach, 1e-6 * np.abs(theta))
+        reach = np.minimum(np.maximum(abs(self.start), abs(theta)), 1)
+        reach = np.maximum(reach, 1e-6 * abs(theta))
         move = reach * np.random.default_rng(0).choice([-1, 1], theta.shape)
         sides = probes.costs_along(self.smooth, theta, move, np.r_[-share, share])
         return float(sides.mean() - self.smooth.at(theta).cost)
@@ -247,6 +247,12 @@ class Measurements:
         return conditioning(self.model.X)
 
     @cached_property
+    def widest(self) -> Array:
+        """For each weight, the scale beyond which any curve looks like a corner."""
+        own = np.maximum(abs(self.start), abs(self.optimum.theta))
+        return np.where(self.start == 0, np.inf, 1e3 * own)
+
+    @cached_property
     def hessian(self) -> Array | None:
         """The second derivatives at the optimum, or XᵀX / n and any ridge."""
         theta, model = self.optimum.theta, self.model
@@ -257,7 +263,8 @@ class Measurements:
             return gram + ridge / min(model.peak_curvature, 1)
         if model or theta.size > SMALL or self.open_ended or self.corner:
             return None
-        rows = [probes.bend(self.smooth, theta, axis) for axis in np.eye(theta.size)]
+        axes = zip(np.eye(theta.size), np.minimum(self.widest, 1e-2).flat, strict=True)
+        rows = [probes.bend(self.smooth, theta, axis, least) for axis, least in axes]
         return np.array(rows) if np.isfinite(rows).all() else None
 
     @cached_property
@@ -274,7 +281,8 @@ class Measurements:
             return 0.0
         theta = self.optimum.theta
         reach = np.random.default_rng(0).normal(0, 1e-3, theta.shape)
-        reach *= max(probes.size_of(theta), min(probes.size_of(self.start), 1))
+        common = max(probes.size_of(theta), min(probes.size_of(self.start), 1))
+        reach *= np.minimum(common, self.widest)
         return probes.corner(self.bare, theta - reach, theta + 1.1 * reach)
 
     # What does the record show, and what would other steps have done?

@@ -101,7 +101,11 @@ def local_optimum(objective: Objective, theta: Array, most: int) -> Optimum:
     """Search from a nudged start until that gains nothing, so no saddle holds us."""
     best = Optimum(theta, objective.at(theta).cost, False)
     for attempt in range(6):
-        found = search(objective, nudged(best.theta, 1e-3, attempt), most)
+        start = nudged(best.theta, 1e-3, attempt)
+        # Every other search measures each weight by its own size: ohms beside farads.
+        found = search(
+            objective, start, most, abs(start) / 100 if attempt % 2 else None
+        )
         gain, moved = best.cost - found.cost, np.abs(found.theta - best.theta).max()
         if gain > 0:
             best = found

@@ -45,10 +45,15 @@ def looks_convex(objective: Objective, places: list[Array]) -> bool:
     )
 
 
-def bend(objective: Objective, theta: Array, direction: Array) -> Array:
-    """Return the Hessian times a flat unit vector, from two gradients."""
+def bend(
+    objective: Objective, theta: Array, direction: Array, least: float = 1e-2
+) -> Array:
+    """Return the Hessian times a flat unit vector, from two gradients.
+
+    The step between them suits the weights, whose size is taken as ``least`` or more.
+    """
     move = direction.reshape(theta.shape)
-    h = 1e-5 * max(float(np.vdot(np.abs(theta), move**2)), 1e-2)
+    h = 1e-5 * max(float(np.vdot(np.abs(theta), move**2)), least)
     return np.ravel(
         central_difference(lambda t: objective.at(theta + t * move).gradient, 0.0, h)
     )

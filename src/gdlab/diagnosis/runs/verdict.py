@@ -90,7 +90,7 @@ def _examine(m: Measurements, test: Tests) -> tuple[bool, str]:
     if _certified(m):
         return _judge_minimum(m)
     if _nearly_there(m):
-        return False, f"{_bad_news(m)} That may be close enough."
+        return False, f"{_bad_news(m)} {_began_close(m) or 'That may be close enough.'}"
     if _find_causes(m, test):
         return False, _bad_news(m)
     doubt = "No known cause fits. Try more steps"
@@ -157,13 +157,8 @@ def _judge_minimum(m: Measurements) -> tuple[bool, str]:
             f"{_ending(m)}. No search went lower, but some weights have no effect "
             "there, and level ground need not be a minimum. Try another start."
         )
-    unmoved = m.gap > (m.first - m.optimum.cost) / 10
-    if not (m.model or m.exact) and unmoved and m.gap > m.rise(m.optimum, 0.02):
-        return False, (
-            f"{_good_news(m)} But so did its start, nearly: it began "
-            f"{rough(m.first - m.optimum.cost)} above that, and ends {rough(m.gap)} "
-            "above. If the cost has a large constant term, leave it out and ask again."
-        )
+    if doubt := _began_close(m):
+        return False, f"{_good_news(m)} {doubt}"
     if m.convex:
         return True, _good_news(m)
     if m.best is m.local:
@@ -176,12 +171,23 @@ def _judge_minimum(m: Measurements) -> tuple[bool, str]:
             "It is a local one: elsewhere, as across a pole, the cost has no bottom."
         )
         return True, f"{_good_news(m)} {remark}"
-    other = f"Another start reaches {rough(m.best.cost)}"
+    other = f"Another start reaches {rough(m.best.cost, 4)}"
     at_zero = m.objective.at(np.zeros(m.end.shape)).cost
     learnt_little = at_zero - m.last < (at_zero - m.best.cost) / 4
     if learnt_little or -m.allowed < m.best.cost < m.last / 2:
         return False, f"{_ending(m)}, at a poor local minimum. {other}."
     return True, f"{_good_news(m)} It is a local one. {other}."
+
+
+def _began_close(m: Measurements) -> str:
+    """A gap that is small beside the cost means little if the first one was too."""
+    began = m.first - m.optimum.cost
+    if m.model or m.exact or m.gap <= max(began / 10, m.rise(m.optimum, 0.02)):
+        return ""
+    return (
+        f"But it began only {rough(began)} above that, and ends {rough(m.gap)} above. "
+        "If the cost has a large constant term, leave it out and ask again."
+    )
 
 
 def _judge_progress(m: Measurements, test: Tests) -> tuple[bool, str]:
@@ -230,8 +236,8 @@ def _bad_news(m: Measurements) -> str:
     if not m.optimum.settled:
         return f"{_ending(m)}. The search for a minimum did not settle."
     if m.exact or m.gap > 10 * abs(m.optimum.cost):
-        zero = m.exact or abs(m.optimum.cost) < 1e-12 * m.gap
-        best = rough(0 if zero else m.optimum.cost)
+        best = rough(0 if m.exact else m.optimum.cost)
         return f"{_ending(m)}, where {best} is possible."
     share, best = rough(100 * m.gap / abs(m.optimum.cost)), rough(m.optimum.cost, 4)
-    return f"{_ending(m)}, which is {share}% above the best, {best}."
+    name = "best" if m.model else "lowest that we found"
+    return f"{_ending(m)}, which is {share}% above the {name}, {best}."

@@ -163,13 +163,16 @@ def _copies(loop: Loop) -> Notes:
         n for n in last if n in first and layers[n].size == layers[n].gradient == 0
     ]
     lasting = len(loop.looks) > 5 and (reads_input or moving or len(zeros) > 1)
+    # A normalising layer's gains begin equal, and Adam's first step keeps them so.
+    kinds = loop.wiring.ran if loop.wiring else {}
+    norms = [name for name, kind in kinds.items() if "Norm" in kind]
     if len(last) > 1 and lasting:
         # PyTorch's last layer has its outputs as units, and reads the copies.
         ends = loop.matrices[-1:] if loop.wiring else []
         named = loop.named(*(name for name in last if name not in ends))
         text = f"The units of {named} are copies of one another, and stay so."
         yield Note("symmetric-start", text)
-    elif len(first) > 1 and reads_input:
+    elif reads_input and len(set(first) - set(norms)) > 1:
         # Rounding, dropout or the biases may part them, too late to save the run.
         text = f"The units of {loop.named(*first)} began with the same weights."
         yield Note("symmetric-start", text, bool(loop.hints))
