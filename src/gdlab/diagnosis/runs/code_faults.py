@@ -83,7 +83,7 @@ def _disagreement(m: Measurements, theta: Array) -> str:
     gradient, few = m.bare.at(theta).gradient, theta.size <= ONE_BY_ONE
     noise = np.random.default_rng(0).normal(size=(3, *theta.shape))
     moves = np.eye(theta.size).reshape(-1, *theta.shape) if few else noise
-    for move in moves * np.where(theta == 0, 1, abs(theta)):
+    for move in moves * np.where(theta == 0, 1, probes.scales(theta)):
         slope = _other_slope(m, theta, gradient, move)
         if slope is None:
             continue

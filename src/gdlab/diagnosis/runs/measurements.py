@@ -224,14 +224,9 @@ class Measurements:
         return float(near) if exact else HEALTHY_GAP * abs(optimum.cost)
 
     def rise(self, optimum: Optimum, share: float) -> float:
-        """The rise in the cost when each weight is out by this share of its scale.
-
-        The scale stops at 1 until rounding sets in, since a large weight may be just
-        an offset, as a map's coordinates are.
-        """
+        """The rise in the cost when each weight is out by this share of its scale."""
         theta = optimum.theta
-        reach = np.minimum(np.maximum(abs(self.start), abs(theta)), 1)
-        reach = np.maximum(reach, 1e-6 * abs(theta))
+        reach = np.maximum(np.minimum(abs(self.start), 1), probes.scales(theta))
         move = reach * np.random.default_rng(0).choice([-1, 1], theta.shape)
         sides = probes.costs_along(self.smooth, theta, move, np.r_[-share, share])
         return float(sides.mean() - self.smooth.at(theta).cost)

@@ -11,7 +11,7 @@ from gdlab import L1, AbsoluteError, Box, Huber, Newton, Objective, descend
 from gdlab._checks import Array
 from gdlab.diagnosis.runs.budget import Metered, affordable
 from gdlab.diagnosis.runs.ingredients import joined, parts
-from gdlab.diagnosis.runs.probes import nudged, size_of
+from gdlab.diagnosis.runs.probes import nudged, scales, size_of
 from gdlab.objectives.linear import LinearObjective
 from gdlab.optimizers.newton import MAX_NEWTON_WEIGHTS
 
@@ -99,19 +99,21 @@ def _units(model: LinearObjective, theta: Array) -> Array:
 
 def local_optimum(objective: Objective, theta: Array, most: int) -> Optimum:
     """Search from a nudged start until that gains nothing, so no saddle holds us."""
-    best = Optimum(theta, objective.at(theta).cost, False)
-    for attempt in range(6):
+    best, confirmed = Optimum(theta, objective.at(theta).cost, False), False
+    for attempt in range(7):
         start = nudged(best.theta, 1e-3, attempt)
-        # Every other search measures each weight by its own size: ohms beside farads.
-        found = search(
-            objective, start, most, abs(start) / 100 if attempt % 2 else None
-        )
+        # Weights may share a scale, or be ohms beside farads, or have large offsets.
+        units = [None, abs(start) / 100, scales(start) / 100][attempt % 3]
+        found = search(objective, start, most, units)
         gain, moved = best.cost - found.cost, np.abs(found.theta - best.theta).max()
+        # A search that ends well above the best has got lost, and proves nothing.
+        lost = -gain > 1e-3 * abs(best.cost) + abs(objective.at(start).cost - best.cost)
+        confirmed |= bool(np.isfinite(found.cost) and not lost)
         if gain > 0:
             best = found
-        still = gain <= 1e-5 * abs(best.cost) or moved < 1e-7 * size_of(theta)
-        if attempt and (still or not found.settled):
-            return best._replace(settled=bool(still and np.isfinite(found.cost)))
+        still = gain <= 1e-5 * abs(best.cost) or moved < 1e-7 * size_of(scales(theta))
+        if attempt >= 1 + (size_of(theta) > 100) and (still or not found.settled):
+            return best._replace(settled=bool(still and confirmed))
     return best._replace(settled=False)
 
 

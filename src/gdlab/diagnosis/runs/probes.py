@@ -22,9 +22,17 @@ def rms(values: Array) -> float:
     return float(np.sqrt(np.mean(np.square(values, dtype=float))))
 
 
+def scales(theta: Array) -> Array:
+    """Return each weight's size, but 1 at most until rounding sets in.
+
+    A large weight may be just an offset, as a date or a map's coordinate is.
+    """
+    return np.asarray(np.maximum(np.minimum(abs(theta), 1), 1e-6 * abs(theta)))
+
+
 def nudged(theta: Array, share: float = 0.01, seed: int = 0) -> Array:
-    """Return weights moved at random, each by a share of its own size."""
-    sizes = np.where(theta == 0, min(size_of(theta), 1), np.abs(theta))
+    """Return weights moved at random, each by a share of its own scale."""
+    sizes = np.where(theta == 0, min(size_of(theta), 1), scales(theta))
     noise = np.random.default_rng(seed).normal(0, share, theta.shape)
     return np.asarray(theta + sizes * noise)
 
@@ -53,7 +61,7 @@ def bend(
     The step between them suits the weights, whose size is taken as ``least`` or more.
     """
     move = direction.reshape(theta.shape)
-    h = 1e-5 * max(float(np.vdot(np.abs(theta), move**2)), least)
+    h = 1e-5 * max(float(np.vdot(scales(theta), move**2)), least)
     return np.ravel(
         central_difference(lambda t: objective.at(theta + t * move).gradient, 0.0, h)
     )
