@@ -108,6 +108,7 @@ def _hidden_rounding(cost: OfWeights, theta: Array) -> float:
     # Corners show there too, so allow no more than terms of the usual size could lose.
     most = 100 * np.finfo(np.result_type(cost(theta.copy()), 1.0)).eps
     usual = np.fmax(abs(or_nan(cost, 0 * theta).flat[0]), abs(heights[8]))
+    usual = np.fmin(usual, 1e8 * max(abs(heights[8]), 1))  # at 0 an exp may be vast
     return float(np.nan_to_num(np.minimum(jump, most * usual)))
 
 

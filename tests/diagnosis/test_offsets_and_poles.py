@@ -3,7 +3,7 @@
 import autograd.numpy as anp
 import numpy as np
 import pytest
-from autograd import hessian
+from autograd import grad, hessian
 
 import gdlab
 from gdlab import LBFGS, Adam, Function, GradientDescent, minimize
@@ -141,6 +141,51 @@ def test_a_peak_that_misses_the_data_is_not_a_fault_of_the_update(centre):
     diagnosis = diagnose(lambda p: anp.mean((peak(p) - y) ** 2), LBFGS(), start)
     assert diagnosis.verdict != "healthy"
     assert diagnosis.causes in ([], ["plateau"])
+
+
+def dip_misfit(origin):
+    """A transit 0.04 days wide, in a record whose clock may be the Julian date."""
+    t = origin + np.linspace(-0.3, 0.3, 150)
+
+    def dip(p):
+        return 1 - p[1] * anp.exp(-(((t - p[0]) / 0.04) ** 2) / 2)
+
+    y = dip([origin + 0.02, 0.3]) + NOISE[:150] / 200
+    return lambda p: anp.mean((dip(p) - y) ** 2)
+
+
+@pytest.mark.parametrize("origin", [0, 1e3, 1e4, 2459000])
+def test_a_narrow_well_far_from_zero_is_probed_from_within(origin):
+    cost, start = dip_misfit(origin), [origin, 0.2]
+    assert diagnose(cost, GradientDescent(1e-6), start).causes == ["step-too-small"]
+    assert diagnose(cost, GradientDescent(0.1), start).verdict == "healthy"
+    flipped = Function(cost, lambda p: grad(cost)(p) * [-1, 1])
+    run = minimize(flipped, GradientDescent(0.1), start)
+    assert gdlab.diagnose(run, budget=np.inf).causes == ["wrong-gradient"]
+
+
+@pytest.mark.parametrize("origin", [0, 1e3])
+def test_a_poisson_fit_has_a_minimum_and_a_checked_gradient_at_any_origin(origin):
+    counts = np.random.default_rng(1).poisson(np.exp(1 + X[:, 0] / 2))
+    A = gdlab.add_intercept(X[:, :2])
+
+    def cost(w):
+        return anp.mean(anp.exp(A @ (w - origin)) - counts * (A @ (w - origin)))
+
+    start = np.full(3, float(origin))
+    assert diagnose(cost, GradientDescent(0.1), start).verdict == "healthy"
+    assert not gdlab.check_gradient(cost, lambda w: -grad(cost)(w), start).passed
+
+
+@pytest.mark.parametrize("origin", [0, 1e3])
+@pytest.mark.parametrize("method", [GradientDescent(1), Adam(0.1), LBFGS()])
+def test_the_rating_of_an_unbeaten_team_has_no_minimum(method, origin):
+    winners, losers = np.array([[0, 0, 1, 2, 1, 3, 2, 3], [1, 2, 2, 1, 3, 1, 3, 2]])
+
+    def cost(rating):
+        return anp.mean(anp.logaddexp(0, rating[losers] - rating[winners]))
+
+    assert diagnose(cost, method, np.full(4, float(origin))).verdict != "healthy"
 
 
 def regression(y, times=1.0, carry=0.0, rate=0.05, batch=400, shift=0.0, seed=0):

@@ -47,7 +47,8 @@ def no_minimum(m: Measurements) -> str:
 
 def _endless_fall(m: Measurements, move: Array) -> float:
     """Follow a move ever further. Return the last cost, if its fall never slackens."""
-    move, costs = move * probes.size_of(m.end) / probes.size_of(move), [m.last]
+    unit = probes.size_of(probes.scales(m.end))
+    move, costs = move * unit / probes.size_of(move), [m.last]
     for reach in 4.0 ** np.arange(-2, 60):
         cost = m.objective.at(m.end + reach * move).cost
         if not np.isfinite(cost):
@@ -77,8 +78,8 @@ def _turns_up(m: Measurements, move: Array) -> bool:
 
 
 def _is_needle(m: Measurements, bottom: Optimum) -> bool:
-    """Say whether a millionth's change in modest weights undoes much of the fall."""
-    rise = m.objective.at(probes.nudged(bottom.theta, 1e-6)).cost - bottom.cost
+    """Say whether a minute change in modest weights undoes much of the fall."""
+    rise = m.objective.at(probes.nudged(bottom.theta, 1e-8)).cost - bottom.cost
     modest = probes.size_of(bottom.theta) < 1e3 and m.objective.differentiable
     fall = m.first - bottom.cost
     return modest and rise > 0.05 * fall > 1e-3 * abs(m.first) and not m.convex
@@ -94,6 +95,9 @@ def _open_valley(m: Measurements) -> bool:
         costs = probes.costs_along(
             m.objective, theta - out, out, np.logspace(-6, 1, 43)
         )
+        beyond = probes.costs_along(m.objective, theta, out, np.logspace(-5, -1, 5))
+        if (beyond > m.local.cost + 1e-6 * abs(m.last) + 1e-12 * abs(m.first)).any():
+            continue  # a true minimum, which the long strides above may step over
         drops = -np.diff(costs[np.isfinite(costs)])
         if len(drops) > 12 and drops.sum() > 1e-4 * abs(m.local.cost):
             late = drops[drops.argmax() :]
@@ -165,7 +169,7 @@ def saddle(m: Measurements) -> str:
         probes.costs_along(m.objective, m.end, direction, np.r_[-r, r]).max() < m.last
         for r in (reach, reach / 10)
     )
-    felt = -least * distance**2 > 1e-3 * m.gap  # any plain has some faint bend
+    felt = -least * distance**2 > 0.03 * m.gap  # any plain has some faint bend
     if falls and felt and (not m.layers or slope < 1e-6 * -least):
         return (
             "The gradient has all but vanished, yet the cost curves downward in one "

@@ -147,10 +147,12 @@ class Measurements:
         """Whether ``best`` is no minimum, but a fall without end, as across a pole."""
         theta, depth = self.best.theta, self.local.cost - self.best.cost
         steepness = np.vdot(abs(self.smooth.at(theta).gradient), abs(theta))
-        deep = depth > 1e4 * (abs(self.first) + abs(self.local.cost))
+        deep = depth > 100 * (abs(self.first) + abs(self.local.cost))
         return bool(deep and not steepness < depth / 10)
 
-    def idle(self, theta: Array, lower: Optimum | None = None) -> Array:
+    def idle(
+        self, theta: Array, lower: Optimum | None = None, one_side: bool = False
+    ) -> Array:
         """Mark the weights that can move a tenth of their way and change nothing."""
         if theta.size > SMALL:
             return np.full(theta.size, not self.smooth.at(theta).gradient.any())
@@ -164,7 +166,8 @@ class Measurements:
             change = 1e-5 * (here - lower.cost)
         moves = np.diag(reach.ravel() / 10).reshape(-1, *theta.shape)
         sides = [probes.costs_along(self.smooth, theta, m, np.r_[-1, 1]) for m in moves]
-        idle = np.abs(np.array(sides) - here).max(axis=1) <= change
+        level = np.abs(np.array(sides) - here) <= change
+        idle = level.any(axis=1) if one_side else level.all(axis=1)
         return np.asarray(idle & (reach.ravel() != 0))
 
     @cached_property
@@ -209,7 +212,10 @@ class Measurements:
     @cached_property
     def exact(self) -> bool:
         """Whether the optimal cost is zero, for all practical purposes."""
-        return self.allowed > HEALTHY_GAP * abs(self.optimum.cost)
+        spent = (
+            self.optimum.cost == 0 < self.first
+        )  # as a hinge is, over a whole region
+        return spent or self.allowed > HEALTHY_GAP * abs(self.optimum.cost)
 
     def _allowed(self, optimum: Optimum) -> float:
         if self.model:  # an error of 10⁻³ is as good as a squared error of 10⁻⁶

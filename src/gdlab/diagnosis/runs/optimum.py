@@ -99,21 +99,19 @@ def _units(model: LinearObjective, theta: Array) -> Array:
 
 def local_optimum(objective: Objective, theta: Array, most: int) -> Optimum:
     """Search from a nudged start until that gains nothing, so no saddle holds us."""
-    best, confirmed = Optimum(theta, objective.at(theta).cost, False), False
+    best = Optimum(theta, objective.at(theta).cost, False)
     for attempt in range(7):
-        start = nudged(best.theta, 1e-3, attempt)
-        # Weights may share a scale, or be ohms beside farads, or have large offsets.
-        units = [None, abs(start) / 100, scales(start) / 100][attempt % 3]
+        # Weights may share a scale, or be ohms beside farads, or lie in a narrow well.
+        kind = attempt % 3
+        start = nudged(best.theta, 1e-8 if kind == 2 else 1e-3, attempt)
+        units = [None, abs(start) / 100, scales(start) / 1e4][kind]
         found = search(objective, start, most, units)
         gain, moved = best.cost - found.cost, np.abs(found.theta - best.theta).max()
-        # A search that ends well above the best has got lost, and proves nothing.
-        lost = -gain > 1e-3 * abs(best.cost) + abs(objective.at(start).cost - best.cost)
-        confirmed |= bool(np.isfinite(found.cost) and not lost)
         if gain > 0:
             best = found
         still = gain <= 1e-5 * abs(best.cost) or moved < 1e-7 * size_of(scales(theta))
-        if attempt >= 1 + (size_of(theta) > 100) and (still or not found.settled):
-            return best._replace(settled=bool(still and confirmed))
+        if attempt > 1 and (still or not found.settled):
+            return best._replace(settled=bool(still and np.isfinite(found.cost)))
     return best._replace(settled=False)
 
 

@@ -152,7 +152,9 @@ def _nearly_there(m: Measurements) -> bool:
 
 def _judge_minimum(m: Measurements) -> tuple[bool, str]:
     """Judge a run that no search from its end can better."""
-    if not (m.model or m.exact) and (m.idle(m.end) | m.idle(m.local.theta)).any():
+    # A smooth minimum rises on both sides, there and where the search came to rest.
+    places = [] if m.model or m.exact else [m.end, m.local.theta]
+    if any(m.idle(place, one_side=not m.corner).any() for place in places):
         return False, (
             f"{_ending(m)}. No search went lower, but some weights have no effect "
             "there, and level ground need not be a minimum. Try another start."
