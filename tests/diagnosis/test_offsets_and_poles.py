@@ -188,6 +188,27 @@ def test_the_rating_of_an_unbeaten_team_has_no_minimum(method, origin):
     assert diagnose(cost, method, np.full(4, float(origin))).verdict != "healthy"
 
 
+@pytest.mark.parametrize("method", [gdlab.Backtracking(), GradientDescent(1e-19)])
+def test_a_line_against_unix_time_is_not_certified_in_its_flat_valley(method):
+    seconds = 1.7e9 + 3600 * np.arange(200)
+    y = 20 + np.arange(200) / 200 + NOISE[:200] / 15
+
+    def cost(w):
+        return anp.mean((w[0] + w[1] * seconds - y) ** 2)
+
+    diagnosis = diagnose(cost, method, [0.0, 0.0])
+    assert diagnosis.causes[0] in ("poor-scaling", "collinear")
+    least = np.polyfit(np.arange(200), y, 1, full=True)[1][0] / 200
+    assert f"where {least:.2g} is possible" in diagnosis.summary
+
+
+@pytest.mark.parametrize("method", [LBFGS(), Adam(1)])
+def test_an_open_valley_is_not_cured_by_crossing_a_pole(method):
+    diagnosis = diagnose(lambda q: anp.sum(np.r_[900, 50, 3] / q), method, [40.0, 9, 1])
+    assert diagnosis.verdict != "healthy"
+    assert diagnosis.causes in ([], ["no-minimum"])
+
+
 def regression(y, times=1.0, carry=0.0, rate=0.05, batch=400, shift=0.0, seed=0):
     rng, watcher = np.random.default_rng(seed), gdlab.watch()
     w, g = {"w": np.zeros(4), "b": np.zeros(1)}, {"w": 0, "b": 0}

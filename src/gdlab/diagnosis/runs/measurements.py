@@ -10,7 +10,13 @@ from gdlab._checks import Array
 from gdlab.diagnosis.detectors import Conditioning, conditioning
 from gdlab.diagnosis.runs import ingredients, operations, probes
 from gdlab.diagnosis.runs.budget import Metered, affordable
-from gdlab.diagnosis.runs.optimum import Optimum, convex_optimum, local_optimum, search
+from gdlab.diagnosis.runs.optimum import (
+    Optimum,
+    by_newton,
+    convex_optimum,
+    local_optimum,
+    search,
+)
 from gdlab.optimizers.newton import MAX_NEWTON_WEIGHTS
 
 HEALTHY_GAP = 1e-3  # as a share of the optimal cost
@@ -108,7 +114,8 @@ class Measurements:
             return convex_optimum(self.objective, self.model, self.end)
         theta = self.lowest if self.diverged else self.end
         if not self.layers:
-            return local_optimum(self.objective, theta, self.afford(400))
+            found = local_optimum(self.objective, theta, self.afford(400))
+            return by_newton(self.objective, found) if theta.size <= FEW else found
         found = search(self.objective, theta, self.afford(120))
         return found._replace(settled=False)
 
@@ -131,11 +138,7 @@ class Measurements:
         """What the run is compared with: ``best``, unless it kept to a true valley."""
         if self.best is self.local or self.open_ended:
             return self.best
-        if (
-            self.has_pit
-            and self.local.settled
-            and not self.idle(self.local.theta).any()
-        ):
+        if self.has_pit:
             return self.local
         if self.climbed:
             return self.best
@@ -225,7 +228,7 @@ class Measurements:
             # A bad start or a run that wanders must not loosen the test.
             most = max(1e-3 * (self.first - optimum.cost), self.rise(optimum, 1e-6))
             near = min(self.rise(optimum, 1e-3), most)
-            zero = near / 100
+            zero = near / 1e4
         exact = abs(optimum.cost) <= zero < np.inf
         return float(near) if exact else HEALTHY_GAP * abs(optimum.cost)
 

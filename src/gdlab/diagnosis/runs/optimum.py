@@ -1,6 +1,7 @@
 """Searching, by stronger means, for the cost that a run could have reached."""
 
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -113,6 +114,19 @@ def local_optimum(objective: Objective, theta: Array, most: int) -> Optimum:
         if attempt > 1 and (still or not found.settled):
             return best._replace(settled=bool(still and np.isfinite(found.cost)))
     return best._replace(settled=False)
+
+
+def by_newton(objective: Objective, found: Optimum) -> Optimum:
+    """Let exact curvatures look along a valley too flat for gradients to reveal."""
+    with suppress(ValueError, ArithmeticError):  # such as a cost with no Hessian
+        if found.settled and objective.differentiable:
+            *_, end = islice(descend(objective, Newton(), found.theta), 6)
+            gain = found.cost - end.cost
+            # In one convex valley, half of the way brings over half of the gain.
+            half = found.cost - objective.at((found.theta + end.theta) / 2).cost
+            if 2 * half > gain > 1e-4 * abs(found.cost):
+                return Optimum(end.theta, end.cost, True)
+    return found
 
 
 class _SpentError(Exception):

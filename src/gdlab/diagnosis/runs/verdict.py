@@ -89,6 +89,8 @@ def _examine(m: Measurements, test: Tests) -> tuple[bool, str]:
         return _judge_progress(m, test)
     if _certified(m):
         return _judge_minimum(m)
+    if not (m.model or m.climbed or m.local.settled) and m.has_pit:
+        return False, f"{_bad_news(m)} The cost may have none: look for a missing term."
     if _nearly_there(m):
         return False, f"{_bad_news(m)} {_began_close(m) or 'That may be close enough.'}"
     if _find_causes(m, test):
@@ -156,8 +158,9 @@ def _judge_minimum(m: Measurements) -> tuple[bool, str]:
     places = [] if m.model or m.exact else [m.end, m.local.theta]
     if any(m.idle(place, one_side=not m.corner).any() for place in places):
         return False, (
-            f"{_ending(m)}. No search went lower, but some weights have no effect "
-            "there, and level ground need not be a minimum. Try another start."
+            f"{_ending(m)}. No search went much lower, but some weights have no effect "
+            "there, and level ground need not be a minimum. Try another start or, if "
+            "they keep growing, a penalty."
         )
     if doubt := _began_close(m):
         return False, f"{_good_news(m)} {doubt}"
