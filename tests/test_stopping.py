@@ -193,6 +193,18 @@ def test_a_slope_that_underflows_is_no_minimum(cost, start):
     assert minimize(cost, gdlab.Newton(), start, max_steps=40).status == "max_steps"
 
 
+def test_an_unused_weight_beside_underflowing_tails_does_no_harm():
+    x = np.linspace(0, 100, 300)
+    y = 3 * np.exp(-((x - 50) ** 2) / 2) + np.cos(40 * x) / 100
+
+    def cost(p):
+        return anp.mean((p[0] * anp.exp(-((x - p[1]) ** 2) / 2) - y) ** 2)
+
+    run = minimize(gdlab.Function(cost), gdlab.LBFGS(), [2, 50.3, 7])
+    assert run.status == "converged"
+    assert_allclose(run.theta, [3, 50, 7], rtol=0.01)
+
+
 def test_an_underflow_beside_a_true_minimum_does_no_harm():
     # One row lies very far out, and the last weight belongs to an empty column.
     X = [[-1, 0], [1, 0], [1, 0], [1e4, 0]]

@@ -130,7 +130,10 @@ class _Probe:
         # An empty column or a bound also keeps a slope at 0, but not all of them.
         free = self.rule.model is None and self.rule.objective.differentiable
         if plain.any() if free else plain.all():
-            return True
+            # A weight that the cost never reads can be NaN, and leave it finite.
+            spoilt, cost = np.where(plain, np.nan, theta), self.rule.objective
+            if np.isnan(or_nan(lambda w: cost.at(w).cost, spoilt)).any():
+                return True
         behind, ahead = (abs(self.slopes_at(t * theta)) for t in (0.1, 1.01))
         return bool(
             np.any(level & (ahead <= _UNDERFLOW) & (behind > _UNDERFLOW) & (theta != 0))

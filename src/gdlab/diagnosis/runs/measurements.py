@@ -215,9 +215,7 @@ class Measurements:
     @cached_property
     def exact(self) -> bool:
         """Whether the optimal cost is zero, for all practical purposes."""
-        spent = (
-            self.optimum.cost == 0 < self.first
-        )  # as a hinge is, over a whole region
+        spent = self.optimum.cost == 0 < self.first  # as a hinge can be
         return spent or self.allowed > HEALTHY_GAP * abs(self.optimum.cost)
 
     def _allowed(self, optimum: Optimum) -> float:
