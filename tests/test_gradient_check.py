@@ -205,3 +205,8 @@ def test_dead_units_with_many_corners_further_off():
 def test_a_tiny_cost_that_does_not_cancel_excuses_nothing():
     check = check_gradient(lambda w: np.exp(-w), lambda w: np.exp(-w), 40)
     assert "in sign only" in check.message
+
+
+def test_one_wrong_component_is_not_said_to_be_off_by_a_factor():
+    check = check_gradient(lambda w: w @ w, lambda w: 2 * w + [0, 1, 0], [1, 2, 3])
+    assert "wrong: 1.25 times the slope, or +1 off." in check.message

@@ -193,11 +193,14 @@ def _pattern(given: Array, measured: Array, allowed: Array) -> str:
     factor = given[surest] / measured[surest]
     proportional = abs(given / factor - measured) <= 2 * allowed
     if proportional.all() and abs(measured[surest]) > allowed[surest]:
-        kind = "a constant factor" if given.size > 1 else "a factor"
         # As many digits as were measured: the factor is often the number of rows.
         digits = int(np.clip(np.log10(abs(measured / allowed)[surest]) + 1, 2, 5))
         rounded = float(f"{factor:.{digits}g}")
-        return f", by {kind}: {rounded:g} times the slope."
+        if given.size == 1:  # any one error is some factor
+            return (
+                f": {rounded:g} times the slope, or {(given - measured)[0]:+.3g} off."
+            )
+        return f", by a constant factor: {rounded:g} times the slope."
     return "."
 
 

@@ -333,3 +333,22 @@ def test_overfitting_points_to_the_lowest_validation_loss():
     diagnosis = gdlab.diagnose(log)
     assert "its lowest, 0.9 at" in diagnosis.summary
     assert diagnosis.findings[0].step == 19
+
+
+def test_a_training_loss_that_ends_above_its_start_is_not_said_to_fall():
+    losses = np.r_[2.4, 300 * np.exp(-K[1:] / 20) + 16]
+    validation = np.r_[2.4, np.linspace(3, 20, 299)]
+    found = gdlab.diagnose({"loss": losses, "val_loss": validation})
+    assert found.verdict == "faulty"
+    assert "overfitting" not in found.causes
+
+
+@pytest.mark.parametrize(("validation", "warned"), [(2.3 + K / 100, 1), (PARTING, 0)])
+def test_a_validation_loss_that_never_fell_points_to_the_targets(validation, warned):
+    found = gdlab.diagnose({"loss": FALL, "val_loss": validation})
+    assert found.causes == ["overfitting"]
+    assert found.summary.count("each row goes with its target") == warned
+
+
+def test_a_loss_that_is_passing_the_limit_of_two_softmaxes_does_not_rest_on_it():
+    assert "softmax" not in str(gdlab.diagnose(np.linspace(2.4, 1.6, 20)))

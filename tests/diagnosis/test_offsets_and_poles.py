@@ -261,3 +261,38 @@ def test_a_straight_fall_below_zero_may_lead_to_a_distant_minimum():
         "no-minimum",
         "step-too-small",
     ]
+
+
+def test_a_rate_that_only_the_optimum_would_bear_is_not_too_small():
+    hours = 8000 * np.random.default_rng(0).weibull(2.4, 120)
+
+    def weibull(p):
+        shape, ratios = p[0], hours / p[1]
+        logs = anp.log(shape / p[1]) + (shape - 1) * anp.log(ratios)
+        return anp.sum(ratios**shape - logs)
+
+    found = diagnose(weibull, GradientDescent(0.002), [1, 5000.0], max_steps=2000)
+    assert found.causes == ["poor-scaling"]
+
+
+def test_a_weight_left_behind_is_not_hidden_by_a_constant_and_the_others_fall():
+    def cost(w):
+        return 1e4 * (w[0] - 1) ** 2 + (w[1] - 3) ** 2 + 1e5
+
+    found = diagnose(cost, GradientDescent(1e-5), [0.9, 0.5], max_steps=100)
+    assert found.verdict == "unknown"
+    assert "weight 1 has hardly left 0.5" in found.summary
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e-6, 1])
+def test_the_cure_for_a_wrong_gradient_suits_the_size_of_the_weights(unit):
+    def cost(w):
+        return anp.sum(anp.cosh(w / unit - 2))
+
+    mistaken = Function(cost, lambda w: -grad(cost)(w))
+    start = unit * np.array([1.0, 3.5])
+    run = minimize(mistaken, GradientDescent(0.01 * unit**2), start, max_steps=5)
+    found = gdlab.diagnose(run, budget=np.inf)
+    assert found.causes == ["wrong-gradient"]
+    cured = paste(found.findings[0].cure, run)["cured"]
+    assert cured.theta / unit == pytest.approx(2, 1e-4)

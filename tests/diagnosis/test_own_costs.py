@@ -202,3 +202,50 @@ def test_the_clock_stops_it_and_it_says_what_was_left(monkeypatch):
 def test_a_bad_budget_is_refused(seconds):
     with pytest.raises(ValueError, match="budget"):
         gdlab.diagnose(counted(2, []), budget=seconds)
+
+
+@pytest.mark.parametrize("name", BROKEN)
+def test_a_pasted_cure_leaves_the_readers_own_names_alone(name):
+    _, diagnosis = examined(name)
+    for finding in diagnosis.findings:
+        names = set(
+            compile(finding.cure, "", "exec").co_names if finding.is_code else []
+        )
+        assert not names & {"X", "y", "cost", "J", "n", "rows", "start", "slopes"}
+
+
+def test_a_gradient_that_is_wrong_only_at_the_start_is_no_saddle():
+    signs = np.array([-1, -1, 1, -1, 1, 1])
+
+    def in_pieces(w):
+        z = -signs * (X @ w)
+        return anp.mean(anp.where(z > 0, z, 0) + anp.log1p(anp.exp(-anp.abs(z))))
+
+    run = minimize(Function(in_pieces), GradientDescent(0.1), [0, 0])
+    assert diagnose(run).causes == ["wrong-gradient"]
+
+
+@pytest.mark.parametrize(
+    "cost",
+    [
+        lambda w: anp.sum(w**3 + w**4),
+        lambda w: anp.sum(anp.abs(w)),
+        lambda w: anp.sum((anp.where(w > 0, w, 0) - 1) ** 2),
+    ],
+)
+def test_a_level_start_or_a_corner_is_no_wrong_gradient(cost):
+    run = minimize(Function(cost), GradientDescent(0.1), [0.0])
+    assert "wrong-gradient" not in diagnose(run).causes
+
+
+def test_a_step_is_not_too_small_if_the_first_one_overshot():
+    x = np.linspace(-1, 1, 40)
+    readings = 10 + 20 * x + 8 * np.sin(40 * x)
+
+    def normal(p):
+        errors = readings - p[0] - p[1] * x
+        return p[2] + anp.mean(errors**2) * anp.exp(-2 * p[2]) / 2
+
+    run = minimize(Function(normal), GradientDescent(0.2), np.zeros(3))
+    assert run.path[1, 2] > 40
+    assert diagnose(run).causes in ([], ["step-too-large"])

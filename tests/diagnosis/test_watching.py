@@ -345,3 +345,9 @@ def test_odd_arrays_that_are_seldom_given_prove_nothing(shape, every):
         arrays = {"weights": weights, "gradients": slopes} if k % every == 0 else {}
         watcher.record(np.log(2) / (k + 1), **arrays)
     assert gdlab.diagnose(watcher).verdict == "unknown"
+
+
+def test_a_nan_from_the_first_step_points_to_the_data():
+    found = gdlab.diagnose(train(units=np.nan))
+    assert found.verdict == "unknown"
+    assert "Look first for a NaN or infinity among the inputs" in found.summary

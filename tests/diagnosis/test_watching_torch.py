@@ -491,3 +491,23 @@ def test_the_manuals_examples_print_what_they_say(torch, capsys):
     for example in python_examples("docs/logs-and-loops.md"):
         exec(example, {})
         assert capsys.readouterr().out.strip() == example.rsplit("# ", 1)[1].strip()
+
+
+@pytest.mark.parametrize("item", [False, True])
+def test_a_missing_value_is_not_blamed_on_the_formula(mlp, train, item):
+    inputs = train.X.clone()
+    inputs[200, 2] = float("nan")
+
+    def rows(k):
+        return slice(32 * (k % 15), 32 * (k % 15 + 1))
+
+    found = gdlab.diagnose(train(mlp, inputs=inputs, rows=rows, item=item))
+    assert found.verdict == "unknown"
+    assert "Look first for a NaN or infinity among the inputs" in found.summary
+
+
+@pytest.mark.parametrize("steps", [1, 3, 9])
+def test_a_second_softmax_is_caught_at_once(nn, mlp, train, steps):
+    assert verdict(train(mlp, steps=steps)) == "unknown"
+    twice = nn.Sequential(mlp, nn.Softmax(1))
+    assert verdict(train(twice, steps=steps)) == "double-softmax"

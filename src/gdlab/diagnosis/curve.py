@@ -336,7 +336,8 @@ def _softmax_limit(curve: Curve) -> Iterator[Sign]:
     classes = max(2, round(np.exp(min(curve.first, 12))))
     chance, limit = np.log(classes), np.log1p((classes - 1) / np.e)
     lowest, left = curve.values.min(), (curve.end - limit) / (chance - limit)
-    if abs(curve.first - chance) < 0.05 and lowest > limit - 1e-3 and left < 0.3:
+    rests = left < 0.3 and curve.quarters[2] - curve.end < 0.25 * (chance - limit)
+    if abs(curve.first - chance) < 0.05 and lowest > limit - 1e-3 and rests:
         text = (
             f"{curve}, and never below {rough(limit, 3)}, the least that {classes} "
             "classes allow if a softmax is applied twice."
@@ -453,7 +454,11 @@ def _validation(curve: Curve, log: Log) -> Iterator[Sign]:
             f"{log.unit} {lowest:.0f}, to about {rough(end, 3)}"
         )
         falling = curve.fall(np.interp(step, curve.smooth_steps, curve.smooth)) > 0.1
+        falling = falling and fall > 0
         text += ", while the training loss fell." if falling else "."
+        if falling and curve.start - best < 0.03 * fall:
+            text += " Even its lowest is hardly better than no training, so first see "
+            text += "that each row goes with its target."
         lasting = np.median(values[-3:]) - best > rise / 2
         wide = size > (0.15 if end > 20 * abs(curve.end) else 0.25)
         yield Sign(text, "parting", lowest, falling and lasting and wide)

@@ -75,7 +75,22 @@ def wrong_gradient(m: Measurements) -> str:
         fault = _disagreement(m, probes.nudged(theta))
         if fault and _disagreement(m, probes.nudged(theta, seed=1)):
             return f"It was checked near the {place}. {fault}"
-    return uphill(m)
+    return _halted_on_a_slope(m) or uphill(m)
+
+
+def _halted_on_a_slope(m: Measurements) -> str:
+    """Look for a gradient that is 0 at the very start, where the cost is not level."""
+    if m.bare.at(m.start).gradient.any():
+        return ""
+    move = probes.nudged(m.start, 1e-6) - m.start
+    down, here, up, far = probes.costs_along(m.bare, m.start, move, np.r_[-1:2, 10])
+    straight = abs(up - 2 * here + down) + abs((far - here) / 10 - (up - here))
+    if not straight + 1e-13 * abs(here) < 0.01 * abs(up - down):
+        return ""
+    return (
+        "It is 0 at the start, yet the cost rises on one side and falls on the other. "
+        "A formula in pieces, with where or abs, can lose its slope where they meet."
+    )
 
 
 def _disagreement(m: Measurements, theta: Array) -> str:
@@ -223,13 +238,7 @@ def unstable_formula(m: Measurements) -> str:
     for move in [reach * move for reach in (1, 4) for move in ahead]:
         if _finite(m, m.end + move):
             continue
-        inside, outside = 0.0, 1.0
-        for _ in range(20):
-            middle = (inside + outside) / 2
-            if _finite(m, m.end + middle * move):
-                inside = middle
-            else:
-                outside = middle
+        inside, outside = probes.edge(partial(_finite, m), m.end, move, 20)
         costs = probes.costs_along(m.bare, m.end, inside * move, np.linspace(0, 1, 9))
         if costs[-1] <= costs.min() + 0.1 * (m.first - costs.min()):
             return _breakdown(m, m.end + outside * move, costs[-1])
@@ -255,6 +264,7 @@ def _breakdown(m: Measurements, theta: Array, cost: float) -> str:
     if "invalid value" in report and report.endswith(('log".', 'sqrt".', 'power".')):
         return ""  # the step has left the domain of the true cost
     return (
-        f"The cost is a modest {rough(cost)} and is not climbing, when the {what} "
-        f"suddenly stops being finite. A smaller step would only put that off.{report}"
+        f"Within a step or so, the {what} suddenly stops being finite. Just before, "
+        f"the cost is a modest {rough(cost)}, and is not climbing. A smaller step "
+        f"would only put that off.{report}"
     )

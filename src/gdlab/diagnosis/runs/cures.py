@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
+from textwrap import indent
 from types import SimpleNamespace
 from typing import Any
 
@@ -32,7 +33,7 @@ def finding(m: Measurements, cause: str, evidence: str) -> Finding:
     """Return a finding with the first cure that works, the most helpful, or advice."""
     helpful, untried = [], ""
     with suppress(OutOfTimeError):
-        for untried in _CURES[cause](m) if cause in _CURES else ():
+        for untried in map(_enclosed, _CURES[cause](m) if cause in _CURES else ()):
             code, cured, untried = untried, _execute(m, untried).get("cured"), ""
             if cured is None or cured.status == "diverged":
                 continue
@@ -59,6 +60,17 @@ def finding(m: Measurements, cause: str, evidence: str) -> Finding:
     if untried:
         return Finding(cause, evidence, f"{untried}\n# Untried, for lack of time.")
     return Finding(cause, evidence, CAUSES[cause].cure, is_code=False)
+
+
+def _enclosed(code: str) -> str:
+    """Put a cure in a function, if it would overwrite names such as the reader's X."""
+    if not re.search(r"^(?!method |cured )\w", code, re.MULTILINE):
+        return code
+    if "\ntheta = " in code:
+        kept, code = "cured, theta", code.replace("\ntheta = ", "\nreturn cured, ")
+    else:
+        kept, code = "cured", code.replace("\ncured = ", "\nreturn ")
+    return f"def cure(run):\n{indent(code, '    ')}\n\n{kept} = cure(run)"
 
 
 def _execute(m: Measurements, code: str) -> dict[str, Any]:
@@ -204,13 +216,16 @@ def _measured_slopes(m: Measurements) -> Iterator[str]:
     if m.end.size > code_faults.ONE_BY_ONE or code_faults.uphill(m):
         return
     proximal = not all(penalty.differentiable for penalty in m.penalties)
+    sizes = "1e-6"
+    if abs(m.start[m.start != 0]).min(initial=1) < 1e-3:
+        sizes += " * np.where(run.path[0] == 0, 1, abs(run.path[0]))"
     yield (
         "# Slopes from the cost itself: slow, but they serve until yours are mended.\n"
-        f"J = {_bare(m)}.value\n"
+        f"J, h = {_bare(m)}.value, {sizes}\n"
         "def slopes(theta):\n"
-        "    nudges = 1e-6 * np.eye(theta.size).reshape(-1, *theta.shape)\n"
-        "    rises = [J(theta + h) - J(theta - h) for h in nudges]\n"
-        "    return np.reshape(rises, theta.shape) / 2e-6\n\n"
+        "    nudges = h * np.eye(theta.size).reshape(-1, *theta.shape)\n"
+        "    rises = [J(theta + e) - J(theta - e) for e in nudges]\n"
+        "    return np.reshape(rises, theta.shape) / (2 * h)\n\n"
         f"cost = gdlab.Function(J, slopes){_penalties(m)}\n"
         f"method = {'run.method' if proximal else 'gdlab.LBFGS()'}\n"
         "cured = gdlab.minimize(cost, method, run.path[0], max_steps=200, tol=1e-6)"

@@ -65,16 +65,9 @@ def _endless_fall(m: Measurements, move: Array) -> float:
 
 def _turns_up(m: Measurements, move: Array) -> bool:
     """Close in on the edge of the cost's domain, and say whether it rises there."""
-    inside, outside = 0.0, 1.0
-    for _ in range(40):
-        middle = (inside + outside) / 2
-        if not np.isfinite(cost := m.objective.at(m.end + middle * move).cost):
-            outside = middle
-        elif cost > m.last:
-            return True
-        else:
-            inside = middle
-    return False
+    cost = m.objective.at
+    _, beyond = probes.edge(lambda w: -np.inf < cost(w).cost <= m.last, m.end, move, 40)
+    return bool(m.last < cost(m.end + beyond * move).cost < np.inf)
 
 
 def _is_needle(m: Measurements, bottom: Optimum) -> bool:

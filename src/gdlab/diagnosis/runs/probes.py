@@ -1,5 +1,6 @@
 """Measuring the shape of any cost from its values and gradients alone."""
 
+from collections.abc import Callable
 from itertools import permutations
 
 import numpy as np
@@ -90,6 +91,20 @@ def curvatures(objective: Objective, theta: Array) -> tuple[float, float, Array]
         float(values[-1]),
         (vectors[:, 0] @ basis).reshape(theta.shape),
     )
+
+
+def edge(
+    holds: Callable[[Array], bool], theta: Array, move: Array, halvings: int
+) -> tuple[float, float]:
+    """Return two close shares of a move, between which a test stops holding."""
+    inside, outside = 0.0, 1.0
+    for _ in range(halvings):
+        middle = (inside + outside) / 2
+        if holds(theta + middle * move):
+            inside = middle
+        else:
+            outside = middle
+    return inside, outside
 
 
 def corner(objective: Objective, a: Array, b: Array) -> float:

@@ -152,7 +152,10 @@ def mending_step(m: Measurements) -> float | None:
 def far_below_limit(m: Measurements) -> bool:
     """Say whether a user's own cost would bear thirty times the highest rate."""
     highest = ingredients.rate_of(m.method, m.peak) or 0
-    return not m.model and 0 < 30 * highest < (_limit(m) or 0)
+    if m.model or not 0 < 30 * highest < (_limit(m) or 0):
+        return False
+    # That is the limit at the optimum, and the way there may curve far more.
+    return m.trial("start", 30) < m.first - m.optimum.cost
 
 
 def _unstable(m: Measurements) -> bool:
@@ -164,7 +167,12 @@ def _unstable(m: Measurements) -> bool:
 
 def overshoot(m: Measurements) -> str:
     """Look for an early step that jumped over lower ground than the run ever found."""
-    if m.model or m.convex or not m.run.n_steps:
+    return "" if m.convex else _jumped_over(m, m.last, m.gap / 3)
+
+
+def _jumped_over(m: Measurements, level: float, margin: float) -> str:
+    """Look for an early step over ground well below both its end and a given level."""
+    if m.model or not m.run.n_steps:
         return ""
     early = islice(descend(m.objective, m.method, m.start), min(m.run.n_steps, 3) + 1)
     for here, there in pairwise(early):
@@ -173,7 +181,7 @@ def overshoot(m: Measurements) -> str:
             m.objective, here.theta, there.theta - here.theta, shares
         )
         low = np.fmin.reduce(costs)
-        if low < min(here.cost, min(m.last, there.cost) - m.gap / 3):
+        if low < min(here.cost, min(level, there.cost) - margin):
             return (
                 f"{'The first step' if there.k == 1 else f'Step {there.k}'} overshot. "
                 f"It passed over a cost of {rough(low)}, and landed at "
@@ -232,6 +240,8 @@ def step_too_small(m: Measurements) -> str:
         return ""
     if m.rises > 0.2 and not (m.still_falling or m.batched):
         return ""  # it swings, so its steps are long enough
+    if _jumped_over(m, run.costs[len(run.costs) // 10], m.gap):
+        return ""  # it spent a tenth of its steps regaining ground that it had passed
     lately = run.costs[len(run.costs) // 2] - m.last
     if m.open_ended and m.learned > 0.4 and lately < 0.1 * m.span:
         return ""  # it may have learnt all that there is, but for the noise

@@ -185,14 +185,22 @@ def _judge_minimum(m: Measurements) -> tuple[bool, str]:
 
 
 def _began_close(m: Measurements) -> str:
-    """A gap that is small beside the cost means little if the first one was too."""
-    began = m.first - m.optimum.cost
-    if m.model or m.exact or m.gap <= max(began / 10, m.rise(m.optimum, 0.02)):
+    """A gap that is small beside the cost means little if it was not worked for."""
+    if m.model or m.exact or m.gap <= m.rise(m.optimum, 0.02):
         return ""
-    return (
-        f"But it began only {rough(began)} above that, and ends {rough(m.gap)} above. "
-        "If the cost has a large constant term, leave it out and ask again."
-    )
+    began, best = m.first - m.optimum.cost, m.optimum.theta
+    cure = "If the cost has a large constant term, leave it out and ask again."
+    if m.gap > began / 10:
+        gaps = f"only {rough(began)} above that, and ends {rough(m.gap)} above"
+        return f"But it began {gaps}. {cure}"
+    # The whole fall may be that of the other weights.
+    left = abs(m.end - best)
+    behind = (left > 10 * abs(m.end - m.start)) & (left > abs(best) / 2)
+    if not m.objective.at(np.where(behind, m.end, best)).cost >= m.last - m.gap / 2:
+        return ""
+    j = np.argmax(behind * left)
+    here, there = rough(m.end.flat[j]), rough(best.flat[j])
+    return f"But weight {j} has hardly left {here}, and there it is {there}. {cure}"
 
 
 def _judge_progress(m: Measurements, test: Tests) -> tuple[bool, str]:

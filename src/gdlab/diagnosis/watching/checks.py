@@ -10,7 +10,7 @@ from gdlab.diagnosis.watching import inside, steps
 from gdlab.diagnosis.watching.looks import Look, Wiring
 from gdlab.diagnosis.watching.loop import Loop, Note, median
 from gdlab.diagnosis.watching.progress import fits_a_constant, last_fall
-from gdlab.diagnosis.watching.wiring import slips
+from gdlab.diagnosis.watching.wiring import slips, wrong_input_to_the_loss
 
 
 @np.errstate(all="ignore")
@@ -18,6 +18,9 @@ def diagnose_loop(log: Log, looks: list[Look], wiring: Wiring | None) -> Diagnos
     """Judge a watched loop by its curve, and by what was seen inside it."""
     losses = log.loss.values
     short = len(losses) < curve.SHORTEST and np.isfinite(losses).all()
+    if short and wiring and (plain := list(wrong_input_to_the_loss(wiring))):
+        summary = "The run is short, but the way its loss is computed shows a fault."
+        return _faulty(summary, [(note, None) for note in plain], wiring)
     if (
         short
         or curve.other_than_a_loss(losses)
@@ -37,25 +40,41 @@ def diagnose_loop(log: Log, looks: list[Look], wiring: Wiring | None) -> Diagnos
     found = [(note, shown[0].step if shown else None) for note in notes if note.sure]
     parting = [sign for sign in loop.signs if sign.symptom == "parting" and sign.sure]
     found += [(Note("overfitting", sign.text), sign.step) for sign in parting]
-    findings: dict[str, Finding] = {}
-    for (name, text, _, cure), step in found:
-        cure = cure or (CAUSES[name].in_torch if wiring else "") or CAUSES[name].cure
-        findings.setdefault(name, Finding(name, text, cure, step, is_code=False))
-    summary = shown[0].text if shown else f"{loop.curve}."
-    if findings:
-        return Diagnosis("faulty", summary, tuple(findings.values()))
+    summary = _story(shown) or f"{loop.curve}."
+    if found:
+        return _faulty(summary, found, wiring)
     doubts = [sign.text for sign in loop.signs] + [note.text for note in notes]
     if not shown:
         summary = f"{loop.curve}, and the curve shows no symptom."
     if doubts := doubts + _advice(loop):
-        return Diagnosis("unknown", " ".join(dict.fromkeys([summary, *doubts])))
+        doubts = [doubt for doubt in dict.fromkeys(doubts) if doubt not in summary]
+        return Diagnosis("unknown", " ".join([summary, *doubts]))
     summary += f" Nor does anything seen inside, at {len(looks)} of the updates."
     if not loop.trusts_gradient():
         summary += " Its gradient was not tested: gdlab.check_gradient does that."
     return Diagnosis("healthy", f"{summary} {curve.NO_PROOF}")
 
 
+def _faulty(
+    summary: str, found: list[tuple[Note, float | None]], wiring: Wiring | None
+) -> Diagnosis:
+    findings: dict[str, Finding] = {}
+    for (name, text, _, cure), step in found:
+        cure = cure or (CAUSES[name].in_torch if wiring else "") or CAUSES[name].cure
+        findings.setdefault(name, Finding(name, text, cure, step, is_code=False))
+    return Diagnosis("faulty", summary, tuple(findings.values()))
+
+
+def _story(signs: list[curve.Sign]) -> str:
+    """Tell the first sign, after any leap that came before it."""
+    start = (signs[0].step or 0) if signs else 0
+    leaps = [s for s in signs if s.symptom == "swings" and (s.step or 0) < start]
+    return " ".join(sign.text for sign in leaps + signs[:1])
+
+
 def _advice(loop: Loop) -> list[str]:
+    if "sudden-nan" in loop.symptoms:
+        return []  # until that is mended, nothing else can be judged
     wiring, advice = loop.wiring, []
     if len(loop.looks) < 6 and not loop.hints:
         advice += [f"Too few updates were seen inside to judge: {len(loop.looks)}."]

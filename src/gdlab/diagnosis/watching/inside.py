@@ -9,6 +9,9 @@ from gdlab.diagnosis import curve, layers
 from gdlab.diagnosis.report import rough
 from gdlab.diagnosis.watching.loop import RISING, Loop, Note, Notes, median, total
 
+# PyTorch's operations that can make NaN or infinity out of ordinary numbers.
+_FRAGILE = {"log", "log1p", "log2", "log10", "exp", "expm1", "sqrt", "rsqrt", "acos"}
+
 
 def _scaling(loop: Loop) -> Notes:
     if loop.wiring:
@@ -166,7 +169,7 @@ def _exploding(loop: Loop) -> Notes:
     text = layers.exploding_gradients(sizes, growth) if early > 0.1 else ""
     if not text and np.isnan(growth) and early > 1 and gain > 1.8:
         text = f"The first gradient is about {rough(early, 1)} in {sizes[0][0]}, and "
-        text += f"the weights are {rough(gain / 1.1, 1)} times the size of He's start."
+        text += "the weights, when first recorded, are larger than He's start."
     jump = loop.gradients[:2][-1] / loop.gradients[0]
     if (
         recurrent
@@ -263,14 +266,37 @@ def _end(loop: Loop) -> Notes:
         text = f"At step {loop.looks[-1].step} the loss is ordinary, but its gradient"
         yield Note("unstable-formula", f"{text} is NaN, as that of a root is at 0.")
     elif sudden and not wild and not np.isfinite(loop.losses).all():
-        text = "No large update came before it. A NaN in the data would do that too."
-        # Outside PyTorch, the weights are first seen after their first update.
-        if unseen := not (loop.wiring or loop.strides) and np.isfinite(loop.losses[0]):
-            text = "The first update was not seen. Standardise the features and lower "
-            text += "the rate; if that is no cure, look for a formula that overflows."
-        yield Note("unstable-formula", text, sure=not unseen)
+        yield _breakdown(loop)
     elif not (loop.hints or loop.is_layered):
         yield from _separable(loop)
+
+
+def _breakdown(loop: Loop) -> Note:
+    """Tell a formula that fails on ordinary numbers from data that hold a NaN."""
+    wiring, place = loop.wiring, np.isfinite(loop.losses).argmin()
+    # Outside PyTorch, the weights are first seen after their first update.
+    if place and not (wiring or loop.strides):
+        text = "The first update was not seen. Standardise the features and lower "
+        text += "the rate; if that is no cure, look for a formula that overflows."
+        return Note("unstable-formula", text, sure=False)
+    if wiring and wiring.graph_seen:
+        fragile = " and ".join(sorted(wiring.operations & _FRAGILE))
+        sure = bool(fragile)
+        why = f"The loss uses {fragile}" if sure else "No log, exp or root was seen"
+    else:
+        # Bad rows turn up at once, and a formula fails once the model is confident.
+        late = place and loop.losses[:place].min() < loop.losses[0] / 2
+        sure = bool(late or np.isinf(loop.losses[place]))
+        why = "The formula was not seen" + ", since no tensor was recorded" * bool(
+            wiring
+        )
+    data = "a NaN or infinity among the inputs and targets"
+    advice = f"Rule out {data} too." if sure else f"Look first for {data}."
+    if not sure:
+        advice += " If there is none, look for log 0, 0/0 or an exp that overflows."
+    return Note(
+        "unstable-formula", f"No large update came before it. {why}. {advice}", sure
+    )
 
 
 def _only_the_gradient_fails(loop: Loop) -> bool:

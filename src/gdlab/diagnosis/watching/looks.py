@@ -70,6 +70,7 @@ class Wiring:
     input_size: float = nan  # of the largest feature, at the first layer
     output_size: float = nan  # at the first step
     operations: set[str] = field(default_factory=set)  # such as "relu", in lower case
+    graph_seen: bool = False  # whether the loss was recorded as a tensor
     chance: float = nan  # a classifier's accuracy if it guessed
     accuracy: deque[float] = field(default_factory=lambda: deque(maxlen=6))  # of late
     # Of late, its cross-entropy, and that of giving every row the mean probabilities.

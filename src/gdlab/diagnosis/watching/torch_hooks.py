@@ -41,7 +41,7 @@ class Hooks:
             model = model.module
         self._model, self._optimizer, self._looks = model, optimizer, looks
         self.wiring = Wiring(searches=isinstance(optimizer, torch.optim.LBFGS))
-        self._records, self._inside, self._seen_graph = 0, False, False
+        self._records, self._inside = 0, False
         self._held: set[int] = set()
         self._lasting: list[Any] = []
         self._passing: list[Any] = []
@@ -67,8 +67,8 @@ class Hooks:
         return max(rates, default=None)
 
     def on_record(self, loss: Any) -> None:
-        if not self._seen_graph and getattr(loss, "grad_fn", None):
-            self._seen_graph = True
+        if not self.wiring.graph_seen and getattr(loss, "grad_fn", None):
+            self.wiring.graph_seen = True
             _read_graph(loss.grad_fn, self.wiring)
         if not self.wiring.steps:  # the loop may make its own updates
             self._on_update()
@@ -243,7 +243,12 @@ class Hooks:
             rows = (t[:64].movedim(axis, -1).flatten(0, -2)[:256] for t in (p, g))
             if _squashed_twice(squash, last == squash, *rows):
                 wiring.squashed_twice = squash
-            if batch and p.shape[1] == 1 and not self._seen_graph and self._records < 4:
+            if (
+                batch
+                and p.shape[1] == 1
+                and not wiring.graph_seen
+                and self._records < 4
+            ):
                 wiring.one_target += _ignores_targets(p[:, 0], g[:, 0])
 
 

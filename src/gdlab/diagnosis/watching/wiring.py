@@ -9,7 +9,7 @@ from gdlab.diagnosis.watching.loop import RISING, Loop, Note, Notes, median
 
 def slips(loop: Loop) -> Notes:
     if wiring := loop.wiring:
-        yield from _wrong_input_to_the_loss(wiring)
+        yield from wrong_input_to_the_loss(wiring)
         yield from _uncleared(loop, wiring)
         yield from _nothing_moves(loop, wiring)
         yield from _layers_left_behind(loop, wiring)
@@ -20,7 +20,7 @@ def slips(loop: Loop) -> Notes:
     yield from _copies(loop)
 
 
-def _wrong_input_to_the_loss(wiring: Wiring) -> Notes:
+def wrong_input_to_the_loss(wiring: Wiring) -> Notes:
     if shape := wiring.broadcast:
         text = (
             f"In the loss, outputs of shape {shape} are broadcast to "
