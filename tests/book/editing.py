@@ -115,3 +115,21 @@ def run_edited(chapter, edits):
     return SimpleNamespace(
         faults=faults, quoted=quoted, words=words, printed=printed.getvalue()
     )
+
+
+def shared_and_set_twice(cells):
+    """Return the names that pass between cells, and that another cell overwrites."""
+    codes = [compile(cell, "", "exec") for cell in cells]
+    uses, found = [names_in(code) for code in codes], set()
+    for i, (taken, made) in enumerate(uses):
+        # A function reads its own cell's names when it is called, from any other.
+        wanted = set().union(*(later for later, _ in uses[i + 1 :]))
+        for part in codes[i].co_consts:
+            if isinstance(part, CodeType) and part.co_name in wanted:
+                taken = taken | (names_in(part)[0] & made)
+        for name in taken:
+            setters = [j for j, (_, sets) in enumerate(uses) if name in sets]
+            afresh = [j for j in setters if name not in uses[j][0]]
+            if len(afresh) > 1 or max(setters, default=i) > i:
+                found.add(name)
+    return found

@@ -9,7 +9,8 @@ from functools import cache
 
 import pytest
 
-from tests.book.editing import run_edited
+from tests.book.editing import cells_of, run_edited, shared_and_set_twice
+from tests.helpers import CHAPTERS
 
 EDITS = [
     ("01", '"living_area", "bedrooms"]]', '"living_area", "bedrooms", "lot_area"]]'),
@@ -243,3 +244,21 @@ def test_nonsense_is_noticed():
     faults = " ".join(run_edited("02", [*edits, (", 0.5, 0.85, 1.05", ",")]).faults)
     assert "far outside" in faults
     assert "factors_text is nan" in faults
+
+
+@pytest.mark.parametrize("chapter", [path.name[:2] for path in CHAPTERS])
+def test_a_cell_run_again_after_run_all_finds_the_values_that_it_had(chapter):
+    assert not shared_and_set_twice(cells_of(chapter))
+
+
+@pytest.mark.parametrize(
+    ("cells", "names"),
+    [
+        (["a = 1", "print(a)", "a = 2"], {"a"}),
+        (["for a in 1, 2: pass", "a = 1", "print(a)"], {"a"}),
+        (["a = 1\ndef f(): return a", "f()", "a = 2"], {"a"}),
+        (["a = 1\nprint(a)", "a = 2\nprint(a)"], set()),
+    ],
+)
+def test_only_a_name_that_passes_between_cells_must_be_set_once(cells, names):
+    assert shared_and_set_twice(cells) == names
