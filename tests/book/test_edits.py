@@ -146,6 +146,11 @@ EDITS = [
     ("18", "in (1, 2, 3)", "in (1, 2)"),
     ("18", '"call me ishmael. "', '"Whale ahoy~"'),
     ("18", "(0.1, 0.8, 2)", "(0, 1)"),
+    ("06c", "K = 3", "K = 4"),
+    ("06c", "0.01, 0.001, 0.0001, 0:", "0.1, 0.01, 0.001, 0:"),
+    ("15c", "0.01]), 0.1", "0.01]), 0.3"),
+    ("08c", "safe_rate = 1 / L", "safe_rate = 0.5 / L"),
+    ("08c", "epsilon = 1e-9", "epsilon = 1e-6"),
     ("19", "steps=320", "steps=20"),
     ("19", "in range(3)", "in range(1)"),
     ("19", "steps=480", "steps=20"),
@@ -229,6 +234,20 @@ def test_chapter_03_shows_that_its_last_run_diverged():
     words = outcome("03b").words
     assert {"α = 10⁻⁷", "Diverged at step 5", "As given: κ = 2,473"} <= words
     assert not any("e+0" in word for word in words)
+
+
+@pytest.mark.parametrize(
+    ("run", "line"),
+    [
+        ("06c", "log 4 = 1.386"),
+        ("06c", "γ = 0.1     converged"),
+        ("08c", "promise kept at every step: True"),
+        ("08c", "steps to come within 1e-06: 937 promised"),
+        ("15c", "predicted [0.77 0.77 0.77]"),
+    ],
+)
+def test_what_is_printed_follows_an_edit(run, line):
+    assert line in outcome(run).printed
 
 
 def test_a_claim_that_still_holds_is_silent():

@@ -249,3 +249,31 @@ def test_a_step_is_not_too_small_if_the_first_one_overshot():
     run = minimize(Function(normal), GradientDescent(0.2), np.zeros(3))
     assert run.path[1, 2] > 40
     assert diagnose(run).causes in ([], ["step-too-large"])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_network_that_raw_inputs_saturate_is_not_healthy(seed):
+    rng = np.random.default_rng(seed)
+    U = rng.uniform(-2, 2, (120, 2))
+    targets = np.sin(1.5 * U[:, 0]) + U[:, 0] * U[:, 1] / 2
+    start = np.r_[rng.normal(0, 0.7, 24), np.zeros(12), rng.normal(0, 0.3, 12), 0]
+
+    def network(w, X, y):
+        hidden = anp.tanh(X @ w[:24].reshape(2, 12) + w[24:36])
+        return anp.mean((hidden @ w[36:48] + w[48] - y) ** 2)
+
+    cost = Function(network, data=(500 * U + 1000, targets))
+    found = diagnose(minimize(cost, gdlab.Adam(0.01), start, max_steps=600))
+    assert found.verdict != "healthy"
+    assert "largest feature" in " ".join(str(found).split())
+
+
+def test_a_plateau_is_laid_to_the_weight_that_is_out_of_place():
+    t = np.linspace(0, 20, 40)
+
+    def growth(p):
+        curve = p[0] / (1 + anp.exp(-p[1] * (t - p[2])))
+        return anp.mean((curve - 1.2 / (1 + np.exp(5 - t / 2))) ** 2)
+
+    found = diagnose(minimize(Function(growth), gdlab.Adam(0.02), [1, 1, 80.0]))
+    assert "Weight 2 is 80" in found.findings[0].evidence

@@ -351,3 +351,27 @@ def test_a_nan_from_the_first_step_points_to_the_data():
     found = gdlab.diagnose(train(units=np.nan))
     assert found.verdict == "unknown"
     assert "Look first for a NaN or infinity among the inputs" in found.summary
+
+
+def record_then_update(rate, rows, carry=0):
+    rng, watcher = np.random.default_rng(5), gdlab.watch()
+    x = rng.normal(size=(400, 6))
+    targets = x @ [2, -1, 0.5, 3, -2, 1] + rng.normal(0, 0.5, 400)
+    w = g = np.zeros(6)
+    for _ in range(1500):
+        batch = rng.permutation(400)[:rows]
+        errors = x[batch] @ w - targets[batch]
+        g = carry * g + 2 * x[batch].T @ errors / rows
+        watcher.record(np.mean(errors**2), weights={"w": w}, gradients={"w": g})
+        w = w - rate * g
+    return gdlab.diagnose(watcher)
+
+
+def test_a_noise_floor_shows_if_the_loop_records_before_it_updates():
+    assert record_then_update(0.09, rows=1).verdict != "healthy"
+    assert record_then_update(0.01, rows=400).verdict == "healthy"
+
+
+@pytest.mark.parametrize("rate", [0.03, 0.1, 0.12, 0.15, 0.2])
+def test_a_running_sum_on_the_full_batch_is_no_matter_of_order(rate):
+    assert record_then_update(rate, 400, carry=1).causes == ["gradients-not-cleared"]

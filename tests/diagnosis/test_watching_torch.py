@@ -511,3 +511,9 @@ def test_a_second_softmax_is_caught_at_once(nn, mlp, train, steps):
     assert verdict(train(mlp, steps=steps)) == "unknown"
     twice = nn.Sequential(mlp, nn.Softmax(1))
     assert verdict(train(twice, steps=steps)) == "double-softmax"
+
+
+def test_inputs_that_are_all_zero_are_no_dead_units(mlp, train):
+    found = gdlab.diagnose(train(mlp, inputs=0 * train.X))
+    assert "all zeros" in str(found)
+    assert "dead-units" not in found.causes

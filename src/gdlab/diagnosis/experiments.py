@@ -14,6 +14,7 @@ EXPERIMENTS = {
         "poor-scaling": "the loss will still blow up, or else crawl.",
         "exploding-gradients": _STILL_JUMPS,
         "gradients-not-cleared": "the loss will fall at first, and then swing.",
+        "wrong-gradient": "the loss will still climb, ten times more slowly.",
     },
     "sudden-nan": {
         "experiment": "Run it again in float64.",

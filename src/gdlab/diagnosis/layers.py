@@ -13,8 +13,8 @@ def raw_inputs(largest: float) -> str:
     if not (largest > 30 or 0 < largest < 0.01):
         return ""
     return (
-        f"The largest input to the first layer is about {rough(largest, 1)} in size, "
-        "where its start and its rate need about 1."
+        f"The first layer's largest feature is of the order of {rough(largest, 1)} "
+        "in size, where its start and its rate need about 1."
     )
 
 
@@ -26,12 +26,12 @@ def dead_units(layer: str, dead: int, units: int) -> str:
 
 def exploding_gradients(gradients: list[tuple[str, float]], growth: float) -> str:
     """``growth`` is the size of the outputs, for inputs of about 1."""
-    (first, lowest), *_, (last, late) = gradients
+    (_, lowest), *_, (last, late) = gradients
     top, early = max(gradients[:-1], key=lambda layer: layer[1])
     if growth > 30 and lowest > 1e-3 * late:  # saturated units pass no gradient back
         return (
             f"At the start the signal grows {rough(growth, 1)} times over on its way "
-            f"from {first} to {last}, and the gradient grows with it."
+            f"from the input to {last}, and the gradient grows with it."
         )
     if early > 30 * late > 0:
         return (

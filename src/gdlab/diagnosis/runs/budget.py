@@ -27,8 +27,8 @@ class Metered(Objective):
     Probes visit weights that the run never did, where the cost need not be defined.
     """
 
-    def __init__(self, cost: Objective, deadline: float) -> None:
-        self.cost, self.deadline = cost, deadline
+    def __init__(self, cost: Objective, deadline: float, calls: float = np.inf) -> None:
+        self.cost, self.deadline, self.calls = cost, deadline, calls
         self.shape, self.n_examples = cost.shape, cost.n_examples
         self.differentiable = cost.differentiable
 
@@ -38,6 +38,9 @@ class Metered(Objective):
 
     def at(self, theta: Array) -> Point:
         self.check_time()
+        self.calls -= 1
+        if self.calls < 0:
+            raise ValueError("the trial has used all its evaluations")
         theta = np.asanyarray(theta)
         try:
             point = self.cost.at(theta)

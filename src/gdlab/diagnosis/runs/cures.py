@@ -26,6 +26,7 @@ from gdlab.objectives.linear import LinearObjective
 
 # Other methods get a generous allowance, since they stop once they have converged.
 _STEPS = {"Newton": 50, "LBFGS": 500, "Decay": 3000, "Adam": 1000}
+_CALLS = 2500  # evaluations of a cost of one's own, in one trial of L-BFGS
 _CHEAP = 20  # rows, up to which a cost can be taken one row at a time
 
 
@@ -78,7 +79,9 @@ def _execute(m: Measurements, code: str) -> dict[str, Any]:
 
     def minimize(objective: Objective, *args: Any, **settings: Any) -> gdlab.Run:
         bare, penalties = ingredients.parts(objective)
-        metered = ingredients.joined(Metered(bare, m.bare.deadline), penalties)
+        # On level ground, each step of a line search takes dozens of evaluations.
+        calls = _CALLS if "LBFGS" in code and not m.model else np.inf
+        metered = ingredients.joined(Metered(bare, m.bare.deadline, calls), penalties)
         most = m.afford(3000 if "Decay" in code else 1000 if m.model else 300)
         if m.layers and "LBFGS" in code:  # each step may take dozens of evaluations
             most = min(most, 60)

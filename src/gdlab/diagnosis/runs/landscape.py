@@ -184,9 +184,12 @@ def plateau(m: Measurements) -> str:
     )
     if m.layers or m.end.size > SMALL:
         return evidence
-    if len(idle := np.flatnonzero(m.idle(m.end, m.optimum))):
-        value = rough(m.end.ravel()[idle[0]])
-        evidence += f" Weight {idle[0]} is {value}, where it has next to no effect."
+    if (idle := m.idle(m.end, m.optimum)).any():
+        # One weight that is far out of place can leave the others idle too.
+        best = m.optimum.theta
+        j = np.argmax(np.where(idle, np.ravel(abs(m.end / best - 1)), -1))
+        value = rough(m.end.flat[j])
+        evidence += f" Weight {j} is {value}, where it has next to no effect."
     return evidence
 
 

@@ -247,7 +247,8 @@ def step_too_small(m: Measurements) -> str:
         return ""  # it may have learnt all that there is, but for the noise
     closed = 1 - m.gap / (m.first - m.optimum.cost)
     share = "over 99%" if closed > 0.99 else f"{max(0, closed):.0%}"
-    evidence = f"The steps were too short, or too few: they closed {share} of the gap."
+    evidence = f"The steps were too short, or too few: they closed {share} of the gap"
+    evidence += ", yet what is left still matters." if closed > 0.99 else "."
     if run.status == "converged":
         evidence += " A loose tol stopped the run early."
     decays = getattr(m.method, "weight_decay", 0)  # which moves the resting place

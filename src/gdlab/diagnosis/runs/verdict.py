@@ -200,7 +200,10 @@ def _began_close(m: Measurements) -> str:
         return ""
     j = np.argmax(behind * left)
     here, there = rough(m.end.flat[j]), rough(best.flat[j])
-    return f"But weight {j} has hardly left {here}, and there it is {there}. {cure}"
+    return (
+        f"But weight {j} has hardly left {here}, and a search takes it to {there}. "
+        f"Try another start. {cure}"
+    )
 
 
 def _judge_progress(m: Measurements, test: Tests) -> tuple[bool, str]:
@@ -217,6 +220,13 @@ def _judge_progress(m: Measurements, test: Tests) -> tuple[bool, str]:
         return False, f"{summary} That is too little, or too unsteady, to call healthy."
     if doubt := networks.capped_outputs(m):
         return False, f"{summary} {doubt}"
+    # What holds the run back may also hold back the search that it is measured by.
+    if (
+        m.last > 0.1 * m.blank
+        and m.layers
+        and (doubt := networks.raw_inputs(m) or networks.vanishing_gradients(m))
+    ):
+        return False, f"{summary} But that may be far from its best. {doubt}"
     return True, (
         f"{summary} That is real progress, and no symptom shows. No optimum can be "
         "certified: more steps, or another local minimum, may go lower. Whether the "

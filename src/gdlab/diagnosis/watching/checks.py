@@ -88,7 +88,8 @@ def _advice(loop: Loop) -> list[str]:
         ]
     if wiring and "nllloss" in wiring.operations and loop.curve.end < 0:
         advice += ["NLLLoss is never negative if it is given log_softmax's result."]
-    if not loop.hints and (fall := last_fall(loop)):
+    parts = any(sign.symptom == "parting" for sign in loop.signs)
+    if not (loop.hints or parts) and (fall := last_fall(loop)):
         advice += [fall]
     if constant := not loop.hints and fits_a_constant(loop):
         advice += ["Predicting a constant may do about as well."]

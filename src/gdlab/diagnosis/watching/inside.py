@@ -15,6 +15,9 @@ _FRAGILE = {"log", "log1p", "log2", "log10", "exp", "expm1", "sqrt", "rsqrt", "a
 
 def _scaling(loop: Loop) -> Notes:
     if loop.wiring:
+        if loop.wiring.input_size == 0 and "flat" in loop.symptoms:
+            cure = "Look at a batch as it enters the model. Was it rounded to integers?"
+            yield Note("poor-scaling", "The first batch is all zeros.", cure=cure)
         if text := layers.raw_inputs(loop.wiring.input_size):
             harm = loop.hints or loop.wiring.output_size > 3
             yield Note("poor-scaling", text, bool(harm))
@@ -221,6 +224,12 @@ def _dead(loop: Loop) -> Notes:
         yield Note("symmetric-start", began)
     if killed and gentle and not loop.wiring:
         text += " Short steps switched them off, as a wrong gradient can."
+        yield Note("dead-units", text, sure=False)
+        return
+    leapt = not loop.losses.max() < 1.1 * abs(loop.losses[0])
+    if killed and not leapt and max(loop.strides[:6], default=0) < 0.2:
+        text += " They died with no leap in the loss. A high rate can do that, and so "
+        text += "can targets that have nothing to do with the inputs."
         yield Note("dead-units", text, sure=False)
         return
     if killed:  # this comes first, since a new start would die in the same way

@@ -138,7 +138,7 @@ def _compare(
 ) -> Look:
     """Measure the update between two sets of samples."""
     look = Look(step)
-    old_square = new_square = product = slope = 0.0
+    old_square = new_square = product = slope = old_slope = length = 0.0
     for name, (weights, gradient) in after.items():
         old = before.get(name, Sample(None, None))
         shape = (gradient if weights is None else weights).shape
@@ -156,6 +156,9 @@ def _compare(
             if _alike(gradient, change):
                 slope += _dot(gradient, change)
                 look.radial += _dot(gradient, weights)
+            if _alike(old.gradient, change):
+                old_slope += _dot(old.gradient, change)
+                length += _dot(change, change)
         if weights is not None:
             layer.size, layer.square = _size(weights), _dot(weights, weights)
             if seek_copies and layer.is_matrix:
@@ -168,6 +171,10 @@ def _compare(
             old_square += _dot(old.gradient, old.gradient)
             new_square += _dot(gradient, gradient)
     look.agreement = product / ((old_square * new_square) ** 0.5 or nan)
+    # A loop that records before it updates has moved along the older gradient.
+    along_old = old_slope * old_slope > 0.999 * old_square * length
+    if along_old and slope * slope < 0.99 * new_square * length:
+        slope = old_slope
     look.slope = slope or nan
     return look
 

@@ -62,7 +62,8 @@ def _running_sum(loop: Loop) -> Notes:
         return
     first, second, *_ = growth = sizes[1:5] / sizes[:4]
     swells = first > max(1.25, growth[-1]) and growth.prod() > 1.8
-    steady = loop.agreement > (0.8 if swells else 0.98) and loop.cosines[0] > 0.5
+    straight = swells or loop.cosines[:3].min() > 0.98
+    steady = loop.agreement > (0.8 if straight else 0.98) and loop.cosines[0] > 0.5
     # By chance the first batches may cancel, but the sum still overshoots the minimum.
     rebounds = (
         loop.hints & RISING and np.nanquantile(loop.losses, 0.01) < losses.min() / 2
