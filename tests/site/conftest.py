@@ -37,7 +37,13 @@ def page(browser):
     context.set_default_timeout(120_000)  # a busy machine typesets slowly
     page, problems = context.new_page(), []
     page.on("pageerror", lambda error: problems.append(str(error)))
-    page.on("requestfailed", lambda request: problems.append(request.url))
+
+    def note_loss(request):
+        # Leaving a page cancels its icon, which the browser fetches after loading.
+        if request.failure != "net::ERR_ABORTED":
+            problems.append(f"{request.url}: {request.failure}")
+
+    page.on("requestfailed", note_loss)
     page.on("console", lambda line: line.type == "error" and problems.append(line.text))
     yield page
     context.close()
