@@ -118,7 +118,7 @@ def test_noise_does_not_make_a_fall_that_levels_off_faulty():
 def test_a_flat_log_may_be_a_resumed_run():
     diagnosis = gdlab.diagnose(0.31 + 0.01 * NOISE)
     assert diagnosis.verdict == "unknown"
-    assert "resumed at its minimum" in diagnosis.summary
+    assert "resumed at or near its minimum" in diagnosis.summary
 
 
 @pytest.mark.parametrize(

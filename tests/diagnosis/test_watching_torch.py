@@ -517,3 +517,14 @@ def test_inputs_that_are_all_zero_are_no_dead_units(mlp, train):
     found = gdlab.diagnose(train(mlp, inputs=0 * train.X))
     assert "all zeros" in str(found)
     assert "dead-units" not in found.causes
+
+
+def test_a_formula_that_fails_within_three_steps_is_no_blow_up(torch, nn, mlp, train):
+    calls = iter(range(100))
+
+    def criterion(logits, y):
+        powers = (logits + 50 * next(calls)).exp()  # overflows at the third call
+        return nn.functional.nll_loss((powers / powers.sum(1, keepdim=True)).log(), y)
+
+    watcher = train(mlp, criterion=criterion, rows=lambda k: slice(None), steps=20)
+    assert verdict(watcher) == "unstable-formula"

@@ -74,6 +74,8 @@ CAUSES = {
         12, "The cost has no minimum", "curve",
         "No optimiser can help. Check the sign of each term, and look for one that is "
         "missing; or else add a penalty or a bound.",
+        "No optimiser can help. Check the sign of each term, that NLLLoss is given "
+        "log-probabilities, and that a binary loss's targets lie between 0 and 1.",
     ),
     "symmetric-start": Cause(
         19, "The units are copies", "statistics",

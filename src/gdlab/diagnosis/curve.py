@@ -18,7 +18,7 @@ NO_PROOF = (
     "That is no proof of a minimum: a lower loss may lie elsewhere, so compare this "
     "one with a simple baseline."
 )
-RESUMED = "A run resumed at its minimum would look the same."
+RESUMED = "A run resumed at or near its minimum would look the same."
 _CANNOT_TELL = (
     "But a log cannot know how low the loss should go, and a layer that never learns "
     "or a slip in the loss can leave a curve like this. Compare it with the loss of "
@@ -136,6 +136,8 @@ def diagnose_log(log: Log) -> Diagnosis:
         if curve.creeps_to_zero() and not len(log.validation.values):
             return Diagnosis("unknown", f"{shown} {_CREEPS}")
         if curve.is_conclusive():
+            if not len(log.validation.values):
+                shown += " Only a validation loss could show overfitting."
             return Diagnosis("healthy", f"{shown} {NO_PROOF}")
         return Diagnosis("unknown", f"{shown} {_CANNOT_TELL}")
     sure, text = [sign for sign in signs if sign.sure], " ".join(s.text for s in signs)

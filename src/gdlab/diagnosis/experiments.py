@@ -17,9 +17,8 @@ EXPERIMENTS = {
         "wrong-gradient": "the loss will still climb, ten times more slowly.",
     },
     "sudden-nan": {
-        "experiment": "Run it again in float64.",
-        "unstable-formula": "the NaN will come much later, or never. (If it comes "
-        "at the same step, look for a NaN in that batch's data.)",
+        "experiment": "Rule out a NaN in the data, and then run it again in float64.",
+        "unstable-formula": "the NaN will come much later, or never.",
         "step-too-large": "the loss will leap to a huge value at the same step.",
     },
     "climb": {

@@ -116,7 +116,8 @@ def _gradient(loop: Loop) -> Notes:
         text += "overshoot."
         yield from _unless_penalised(loop, text, "cycle" not in loop.hints)
     elif np.mean(loop.cosines[-6:] > 0.15) > 0.8 and (times := loop.unkept()) > 3:
-        text = f"The gradients promise {rough(times, 1)} times the fall that there is."
+        text = f"The gradients promise {rough(times, 1)} times the fall that there is, "
+        text += "as a wrong gradient would, or a momentum buffer given in its place."
         yield Note("wrong-gradient", text, sure=False)
 
 
@@ -234,7 +235,8 @@ def _dead(loop: Loop) -> Notes:
         return
     if killed:  # this comes first, since a new start would die in the same way
         yield Note("step-too-large", "Updates switched off living units.", sure)
-    yield Note("dead-units", text, sure or (share == 1 and not killed))
+    cure = "Start again: a lower rate now would not revive them." if killed else ""
+    yield Note("dead-units", text, sure or (share == 1 and not killed), cure)
 
 
 def _vanishing(loop: Loop) -> Notes:
@@ -260,7 +262,9 @@ def _end(loop: Loop) -> Notes:
     """Causes that the curve's end suggests, and that nothing inside contradicts."""
     grown = total(loop.looks[-1], "size") / (total(loop.first, "size") or np.nan)
     wild = median(loop.strides[-2:]) > 0.5 or (grown > 100 and len(loop.matrices) > 1)
-    sudden = len(loop.looks) == 1 or "sudden-nan" in loop.symptoms
+    # So early, a curve cannot tell a NaN from a blow-up, but a graph can.
+    calm = not (loop.losses > loop.losses[0]).any() and bool(_fragile(loop))
+    sudden = len(loop.looks) == 1 or "sudden-nan" in loop.symptoms or calm
     left = median(loop.gradients[-5:]) / (median(loop.gradients[:5]) or np.nan)
     if "bottomless" in loop.symptoms or loop.plunges():
         # A slow descent to a distant, negative minimum is straight too, but no steeper.
@@ -280,6 +284,12 @@ def _end(loop: Loop) -> Notes:
         yield from _separable(loop)
 
 
+def _fragile(loop: Loop) -> str:
+    return (
+        " and ".join(sorted(loop.wiring.operations & _FRAGILE)) if loop.wiring else ""
+    )
+
+
 def _breakdown(loop: Loop) -> Note:
     """Tell a formula that fails on ordinary numbers from data that hold a NaN."""
     wiring, place = loop.wiring, np.isfinite(loop.losses).argmin()
@@ -289,7 +299,7 @@ def _breakdown(loop: Loop) -> Note:
         text += "the rate; if that is no cure, look for a formula that overflows."
         return Note("unstable-formula", text, sure=False)
     if wiring and wiring.graph_seen:
-        fragile = " and ".join(sorted(wiring.operations & _FRAGILE))
+        fragile = _fragile(loop)
         sure = bool(fragile)
         why = f"The loss uses {fragile}" if sure else "No log, exp or root was seen"
     else:

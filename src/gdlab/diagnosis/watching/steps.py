@@ -36,7 +36,7 @@ def _too_large(loop: Loop) -> Notes:
         sure = trusted and bool(loop.hints - _STALLED)
     else:
         return
-    yield Note("step-too-large", text, sure)
+    yield Note("step-too-large", text + " Try a tenth of the rate." * (not sure), sure)
 
 
 def _noise_floor(loop: Loop) -> Notes:
@@ -86,7 +86,8 @@ def _too_small(loop: Loop) -> Notes:
 def _rough_start(loop: Loop) -> Notes:
     leapt = loop.losses[:30].max() > 1.25 * abs(loop.losses[0])
     if leapt and max(loop.strides[:6]) > 0.1 and median(loop.cosines[:6]) < 0:
-        text = "The first steps overshot, and threw the loss above its start."
+        text = "In the first steps the loss leapt above its start. Too high a rate "
+        text += "does that, and so does a batch with an outlier."
         yield Note("step-too-large", text, sure=False)
 
 

@@ -92,7 +92,8 @@ def _nothing_moves(loop: Loop, wiring: Wiring) -> Notes:
         cure = "Call loss.backward(), on a loss with no detach() or item() in its past."
     elif not wiring.steps:
         text = "Gradients arrive, but no optimizer.step() was seen and no weight moved."
-        cure = "Call optimizer.step() after loss.backward()."
+        cure = "Call optimizer.step() after loss.backward(). By hand, write "
+        cure += "p -= lr * p.grad under torch.no_grad(): p = p - ... only rebinds p."
     elif wiring.heard and not loop.gradients.any():
         text = "Gradients arrive, but are gone by optimizer.step()."
         cure = "Move optimizer.zero_grad() to before loss.backward()."
