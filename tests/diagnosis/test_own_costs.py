@@ -214,6 +214,13 @@ def test_a_pasted_cure_leaves_the_readers_own_names_alone(name):
         assert not names & {"X", "y", "cost", "J", "n", "rows", "start", "slopes"}
 
 
+def test_a_cure_runs_with_its_three_names_given_as_locals():
+    run = minimize(gdlab.LeastSquares(X * [1, 1000], y), GradientDescent(0.01))
+    names = {"run": run, "gdlab": gdlab, "np": np}
+    exec(diagnose(run).findings[0].cure, {}, names)
+    assert names["theta"] == pytest.approx([1.02, 0.001994], rel=1e-3)
+
+
 def test_a_gradient_that_is_wrong_only_at_the_start_is_no_saddle():
     signs = np.array([-1, -1, 1, -1, 1, 1])
 

@@ -71,7 +71,9 @@ def _enclosed(code: str) -> str:
         kept, code = "cured, theta", code.replace("\ntheta = ", "\nreturn cured, ")
     else:
         kept, code = "cured", code.replace("\ncured = ", "\nreturn ")
-    return f"def cure(run):\n{indent(code, '    ')}\n\n{kept} = cure(run)"
+    # As defaults, the modules reach the body even if they are only locals of an exec.
+    modules = "gdlab=gdlab, np=np" if "np." in code else "gdlab=gdlab"
+    return f"def cure(run, {modules}):\n{indent(code, '    ')}\n\n{kept} = cure(run)"
 
 
 def _execute(m: Measurements, code: str) -> dict[str, Any]:

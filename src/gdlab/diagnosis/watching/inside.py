@@ -223,14 +223,11 @@ def _dead(loop: Loop) -> Notes:
     if loop.matrices and loop.at_first(first).size == 0 and not killed:
         began = f"The weights of {loop.named(first)} all began at zero."
         yield Note("symmetric-start", began)
-    if killed and gentle and not loop.wiring:
-        text += " Short steps switched them off, as a wrong gradient can."
-        yield Note("dead-units", text, sure=False)
-        return
     leapt = not loop.losses.max() < 1.1 * abs(loop.losses[0])
-    if killed and not leapt and max(loop.strides[:6], default=0) < 0.2:
-        text += " They died with no leap in the loss. A high rate can do that, and so "
-        text += "can targets that have nothing to do with the inputs."
+    quiet = not leapt and max(loop.strides[:6], default=0) < 0.2
+    if killed and (quiet or (gentle and not loop.wiring)):
+        text += " Modest steps switched them off. A high rate can do that, and so can "
+        text += "a wrong gradient, or targets that have nothing to do with the inputs."
         yield Note("dead-units", text, sure=False)
         return
     if killed:  # this comes first, since a new start would die in the same way
@@ -284,10 +281,8 @@ def _end(loop: Loop) -> Notes:
         yield from _separable(loop)
 
 
-def _fragile(loop: Loop) -> str:
-    return (
-        " and ".join(sorted(loop.wiring.operations & _FRAGILE)) if loop.wiring else ""
-    )
+def _fragile(loop: Loop) -> list[str]:
+    return sorted(loop.wiring.operations & _FRAGILE) if loop.wiring else []
 
 
 def _breakdown(loop: Loop) -> Note:
@@ -298,24 +293,21 @@ def _breakdown(loop: Loop) -> Note:
         text = "The first update was not seen. Standardise the features and lower "
         text += "the rate; if that is no cure, look for a formula that overflows."
         return Note("unstable-formula", text, sure=False)
+    text = "No large update came before it. "
     if wiring and wiring.graph_seen:
-        fragile = _fragile(loop)
-        sure = bool(fragile)
-        why = f"The loss uses {fragile}" if sure else "No log, exp or root was seen"
+        sure = bool(fragile := _fragile(loop))
+        uses = " and ".join(fragile) or "no log, exp or root"
+        text += f"The loss's last operations include {uses}."
     else:
         # Bad rows turn up at once, and a formula fails once the model is confident.
         late = place and loop.losses[:place].min() < loop.losses[0] / 2
         sure = bool(late or np.isinf(loop.losses[place]))
-        why = "The formula was not seen" + ", since no tensor was recorded" * bool(
-            wiring
-        )
+        text += "The formula was not seen: that takes a PyTorch tensor as the loss."
     data = "a NaN or infinity among the inputs and targets"
-    advice = f"Rule out {data} too." if sure else f"Look first for {data}."
-    if not sure:
-        advice += " If there is none, look for log 0, 0/0 or an exp that overflows."
-    return Note(
-        "unstable-formula", f"No large update came before it. {why}. {advice}", sure
-    )
+    if sure:
+        return Note("unstable-formula", f"{text} Rule out {data} too.")
+    text += f" Look first for {data}, and then for log 0, 0/0 or an exp that overflows."
+    return Note("unstable-formula", text, sure=False)
 
 
 def _only_the_gradient_fails(loop: Loop) -> bool:
