@@ -183,6 +183,8 @@ def test_an_exact_fit_with_eight_digits_has_converged(y):
             gdlab.Logistic(gdlab.add_intercept([-1, 0, 0, 0, 1]), [0, 0, 1, 1, 1]),
             [0, 730],
         ),
+        (gdlab.Logistic([[-1, 0], [1, 0]], [0, 1]), [1e5, 1]),
+        (gdlab.Function(lambda t: 1 + anp.exp(-t[0]) + 0 * t[1]), [1e5, 1]),
         (gdlab.Function(lambda t: 1 + anp.exp(-t)), 730),
         (gdlab.Function(lambda t: 1 - anp.exp(-((t - 500) ** 2))), 100),
         (gdlab.Function(lambda t: 1 - anp.exp(-((t - 500) ** 2))), 0),
@@ -205,9 +207,19 @@ def test_an_unused_weight_beside_underflowing_tails_does_no_harm():
     assert_allclose(run.theta, [3, 50, 7], rtol=0.01)
 
 
-def test_an_underflow_beside_a_true_minimum_does_no_harm():
+def written_logistic(X, y):
+    return gdlab.Function(lambda t: anp.mean(anp.logaddexp(0, X @ t) - y * (X @ t)))
+
+
+def written_with_exp(X, y):
+    signs = 1 - 2 * y
+    return gdlab.Function(lambda t: anp.mean(anp.log1p(anp.exp(signs * (X @ t)))))
+
+
+@pytest.mark.parametrize("make", [gdlab.Logistic, written_logistic, written_with_exp])
+def test_an_underflow_beside_a_true_minimum_does_no_harm(make):
     # One row lies very far out, and the last weight belongs to an empty column.
-    X = [[-1, 0], [1, 0], [1, 0], [1e4, 0]]
-    run = minimize(gdlab.Logistic(X, [0, 0, 1, 1]), gdlab.Newton(), [1, 5])
+    X = np.array([[-1, 0], [1, 0], [1, 0], [1e4, 0]])
+    run = minimize(make(X, np.array([0, 0, 1, 1])), gdlab.Newton(), [1, 5])
     assert run.status == "converged"
     assert_allclose(run.theta, [np.log(2), 5])

@@ -41,8 +41,8 @@ def minimize(
     weights by ``tol`` of the smallest. Neither the start, the units nor an offset in
     ``y`` loosens the test, and a cost with no minimum does not meet it. A gradient of
     exactly zero does, unless it has underflowed, even on a saddle or a dead unit:
-    :func:`diagnose` tells those apart. In a cost of your own in which some ``exp``
-    underflows, any weight that is read but has no effect is taken to have underflowed.
+    :func:`diagnose` tells those apart. If some ``exp`` in a cost of your own underflows
+    even at tiny weights, one that is read but has no effect is taken to have done so.
     A run may go on a little past the first step that would have passed.
 
     A run has **diverged** once the cost is not finite, or is 10¹⁰ times its size both

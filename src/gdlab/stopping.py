@@ -122,16 +122,19 @@ class _Probe:
 
     def has_faded(self) -> bool:
         """Say whether some slope is 0 only because an endless one has underflowed."""
-        theta, level = self.point.theta, abs(self.slopes) <= _UNDERFLOW
-        if not (level.any() and exp_underflows(self.rule.objective, theta)):
+        cost, theta = self.rule.objective, self.point.theta
+        level = abs(self.slopes) <= _UNDERFLOW
+        if not (level.any() and exp_underflows(cost, theta)):
             return False
         beside = self.slopes_at(theta + 1e-9 * np.where(theta == 0, 1, theta))
         plain = level & (abs(beside) <= _UNDERFLOW)  # as around a Gaussian well
         # An empty column or a bound also keeps a slope at 0, but not all of them.
-        free = self.rule.model is None and self.rule.objective.differentiable
+        free = self.rule.model is None and cost.differentiable
+        if free and not exp_underflows(cost, small := theta / 1e4):
+            plain &= self.slopes_at(small) != 0  # or the weight is simply idle
         if plain.any() if free else plain.all():
             # A weight that the cost never reads can be NaN, and leave it finite.
-            spoilt, cost = np.where(plain, np.nan, theta), self.rule.objective
+            spoilt = np.where(plain, np.nan, theta)
             if np.isnan(or_nan(lambda w: cost.at(w).cost, spoilt)).any():
                 return True
         behind, ahead = (abs(self.slopes_at(t * theta)) for t in (0.1, 1.01))

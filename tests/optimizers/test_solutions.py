@@ -128,3 +128,19 @@ def test_newton_leaves_a_point_where_the_hessian_is_not_finite(start):
     run = minimize(cost, gdlab.Newton(), start)
     assert run.status == "converged"
     assert_allclose(run.theta, -4 / 9, atol=1e-5)
+
+
+def test_lbfgs_does_not_repeat_a_search_that_failed():
+    calls = []
+
+    def cost(theta):
+        calls.append(theta)
+        return 1.0 if np.array_equal(theta, [1, 2]) else np.inf
+
+    walled = gdlab.Function(cost, lambda theta: theta)
+    counts = []
+    for max_steps in (3, 30):
+        calls.clear()
+        minimize(walled, gdlab.LBFGS(), [1, 2], max_steps=max_steps, tol=0)
+        counts.append(len(calls))
+    assert counts[0] == counts[1]

@@ -35,13 +35,16 @@ class LBFGS(Optimizer):
         return ()
 
     def update(
-        self, objective: Objective, point: Point, state: Pairs, k: int
-    ) -> tuple[Point, Pairs]:
-        moved = _search(objective, point, -_two_loops(point.gradient, state))
+        self, objective: Objective, point: Point, state: Pairs | Point, k: int
+    ) -> tuple[Point, Pairs | Point]:
+        if state is point:
+            return point, state  # the search that failed here would fail again
+        past = () if isinstance(state, Point) else state
+        moved = _search(objective, point, -_two_loops(point.gradient, past))
         s, y = moved.theta - point.theta, moved.gradient - point.gradient
         curvature = float(np.vdot(s, y))
-        pairs = (*state, (s, y, curvature)) if curvature > 0 else ()
-        return moved, pairs[-self.memory :]
+        pairs = (*past, (s, y, curvature)) if curvature > 0 else ()
+        return moved, pairs[-self.memory :] if past or s.any() else moved
 
 
 def _two_loops(gradient: Array, pairs: Pairs) -> Array:
