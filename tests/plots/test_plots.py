@@ -2,6 +2,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.text import Text
 from numpy.testing import assert_allclose
 
 import gdlab
@@ -53,8 +54,13 @@ def test_labels_of_lines_that_meet_are_moved_apart():
     ax = plt.subplots()[1]
     ax.plot([0, 1], [0, 1], label="first")
     ax.plot([0, 1], [2, 1], label="second")
-    first, second = (text.get_window_extent() for text in plots.label_lines(ax).texts)
+    labels = plots.label_lines(ax).texts
+    ax.figure.draw_without_rendering()
+    first, second = map(Text.get_window_extent, labels)
     assert not first.overlaps(second)
+    for words in labels:  # each is tied to the end of its own line
+        assert words.xy == pytest.approx((1, 1))
+        assert words.arrow_patch is not None
 
 
 def test_every_item_gets_a_colour():

@@ -10,9 +10,15 @@ from matplotlib.text import Annotation
 from matplotlib.typing import ColorType
 from numpy.typing import ArrayLike
 
-from gdlab.plots.style import INK
+from gdlab.plots.style import DATA, INK
 
 _LINE_HEIGHT = 13  # points
+# Grey and dotted, so that it cannot be taken for more of the line.
+_THREAD = {"arrowstyle": "-", "color": DATA, "lw": 0.9, "ls": (0, (1, 1.2))} | {
+    "relpos": (0, 0.5),
+    "patchA": None,
+    "shrinkA": 1,
+}
 
 
 class _Label(Annotation):
@@ -40,29 +46,36 @@ def label(
 
     The offset is in typographic points. Pale colours are darkened to stay legible.
     """
+    ha = ("center", "left", "right")[int(np.sign(offset[0]))]
+    va = ("center", "bottom", "top")[int(np.sign(offset[1]))]
+    ax.add_artist(_words(text, xy, offset, color, ha=ha, va=va))
+    return ax
+
+
+def _words(
+    text: str, xy: ArrayLike, offset: tuple[float, float], color: ColorType, **look: Any
+) -> _Label:
     rgb = np.array(to_rgb(color))
-    words = _Label(
+    return _Label(
         text,
         _pair(xy),
         xytext=offset,
         textcoords="offset points",
-        ha=("center", "left", "right")[int(np.sign(offset[0]))],
-        va=("center", "bottom", "top")[int(np.sign(offset[1]))],
         color=tuple(rgb * min(1, 0.4 / max(rgb @ [0.3, 0.59, 0.11], 0.01))),
         fontsize=9.5,
         path_effects=[withStroke(linewidth=3, foreground="white")],
         annotation_clip=False,
         clip_on=False,
         zorder=10,
+        **look,
     )
-    ax.add_artist(words)
-    return ax
 
 
 def label_lines(ax: Axes) -> Axes:
     """Write each line's label where it ends or leaves the axes, in place of a legend.
 
-    Call it last, once the limits are set. Labels that would collide are moved apart.
+    Call it last, once the limits are set. Labels that would collide are moved apart,
+    and a thread then joins each to its own line.
     """
     figure: Any = ax.figure
     figure.draw_without_rendering()
@@ -74,16 +87,22 @@ def label_lines(ax: Axes) -> Axes:
         visible = [pixel for pixel in pixels if view.contains(*pixel)]
         if visible and not name.startswith("_"):
             ends.append((visible[-1], name, line.get_color()))
+    ends.sort(key=lambda end: end[0][1])
     taken: list[tuple[float, float, float]] = []
-    for (x, y), name, color in sorted(ends, key=lambda end: end[0][1]):
+    lifts = []
+    for (x, y), name, _ in ends:
         left, right = x * points, x * points + 5.5 * len(name)
         height = max(y * points, view.y0 * points + _LINE_HEIGHT / 2)
         for other_left, other_right, other_height in taken:
             if left < other_right and other_left < right:
                 height = max(height, other_height + _LINE_HEIGHT)
         taken.append((left, right, height))
-        xy = ax.transData.inverted().transform((x, height / points))
-        label(name, xy, ax=ax, color=color)
+        lifts.append(height - y * points)
+    crowded = max(lifts, default=0) > _LINE_HEIGHT / 2
+    for (end, name, color), lift in zip(ends, lifts, strict=True):
+        xy, offset = ax.transData.inverted().transform(end), (6 + 10 * crowded, lift)
+        look = {"va": "center", "arrowprops": _THREAD if crowded else None}
+        ax.add_artist(_words(name, xy, offset, color, **look))
     return ax
 
 
