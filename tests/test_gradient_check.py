@@ -3,6 +3,7 @@ import math
 import autograd.numpy as anp
 import numpy as np
 import pytest
+from autograd import grad
 
 import gdlab
 from gdlab import check_gradient
@@ -210,3 +211,17 @@ def test_a_tiny_cost_that_does_not_cancel_excuses_nothing():
 def test_one_wrong_component_is_not_said_to_be_off_by_a_factor():
     check = check_gradient(lambda w: w @ w, lambda w: 2 * w + [0, 1, 0], [1, 2, 3])
     assert "wrong: 1.25 times the slope, or +1 off." in check.message
+
+
+@pytest.mark.parametrize("rows", [6, 40, 80])
+def test_a_weight_that_cancels_out_of_the_cost(rows):
+    z, at_risk = np.sin(np.arange(rows)), np.triu(np.ones((rows, rows)))
+
+    def cox(w):
+        scores = w[0] + w[1] * z
+        return -anp.mean(scores - anp.log(at_risk @ anp.exp(scores)))
+
+    for theta in np.random.default_rng(0).normal(size=(15, 2)):
+        assert check_gradient(cox, grad(cox), theta)
+        off = check_gradient(cox, lambda w: grad(cox)(w) + np.r_[1e-6, 0], theta)
+        assert "1 of 2 components is wrong" in off.message

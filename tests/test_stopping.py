@@ -1,6 +1,8 @@
 import autograd.numpy as anp
 import numpy as np
 import pytest
+from autograd.scipy.special import erf, expit
+from autograd.scipy.stats import norm
 from numpy.testing import assert_allclose
 
 import gdlab
@@ -223,3 +225,72 @@ def test_an_underflow_beside_a_true_minimum_does_no_harm(make):
     run = minimize(make(X, np.array([0, 0, 1, 1])), gdlab.Newton(), [1, 5])
     assert run.status == "converged"
     assert_allclose(run.theta, [np.log(2), 5])
+
+
+YEARS = np.arange(1990.0, 2021)
+SEARCHES = [gdlab.Newton(), gdlab.LBFGS(), gdlab.Backtracking()]
+
+
+def growth_misfit(curve):
+    y = 50 * curve(0.3 * (YEARS - 2000))
+    return lambda w: anp.mean((w[0] * curve(w[1] * (YEARS - w[2])) - y) ** 2)
+
+
+@pytest.mark.parametrize("method", SEARCHES)
+@pytest.mark.parametrize(
+    ("cost", "start"),
+    [
+        *[(growth_misfit(curve), [1, 1, 1]) for curve in (expit, erf)],
+        (growth_misfit(anp.tanh), [1, 0.1, 1]),
+        (lambda w: -anp.log(expit(w)), 40),
+        (lambda w: -norm.logcdf(w), 40),
+        (lambda w: (expit(w - 2000) - 0.3) ** 2, 1),
+        (lambda w: -anp.prod(anp.exp(-((np.r_[99, 100, 101] - w) ** 2) / 2)), 70),
+    ],
+)
+def test_saturated_ground_is_no_minimum(cost, start, method):
+    run = minimize(gdlab.Function(cost), method, start, max_steps=10)
+    assert run.status == "max_steps"
+
+
+@pytest.mark.parametrize("tail", [anp.exp, expit, norm.cdf, lambda z: anp.tanh(z) + 1])
+@pytest.mark.parametrize("constant", [0, 1, -1e6])
+def test_no_place_on_an_endless_tail_is_a_minimum(tail, constant):
+    cost = gdlab.Function(lambda w: constant + tail(-w))
+    for start in np.geomspace(10, 1e9, 40):
+        assert minimize(cost, gdlab.Newton(), start, max_steps=0).status == "max_steps"
+
+
+@pytest.mark.parametrize(
+    ("cost", "start"),
+    [
+        (lambda w: anp.maximum(1 - w, 0), 3),
+        (lambda w: anp.mean(anp.maximum(1 - w * np.arange(1, 1000), 0) ** 2), 3),
+        (lambda w: abs(w - 1) + abs(w - 2), 1.5),
+        (lambda w: 1e9 + anp.maximum(abs(w - 2000) - 1, 0) ** 2, 2000.5),
+        (lambda w: anp.logaddexp(w, -w), 1e-17),
+    ],
+)
+def test_a_level_floor_is_a_minimum(cost, start):
+    run = minimize(gdlab.Function(cost), GradientDescent(0.1), start)
+    assert (run.status, run.n_steps) == ("converged", 0)
+
+
+@pytest.mark.parametrize("method", SEARCHES)
+@pytest.mark.parametrize("spoilt", [np.nan, np.inf])
+def test_a_gradient_that_is_not_finite_proves_nothing(method, spoilt):
+    cost = gdlab.Function(lambda w: w @ w, lambda w: [2 * w[0], spoilt])
+    assert minimize(cost, method, [1, 1], max_steps=3).status != "converged"
+
+
+def cox_with_an_intercept(w):
+    scores = w[0] + w[1] * np.array([0.5, -1, 2, 0.3, -0.7, 1])
+    return -anp.mean(scores - anp.log(np.triu(np.ones((6, 6))) @ anp.exp(scores)))
+
+
+@pytest.mark.parametrize("method", SEARCHES)
+@pytest.mark.parametrize("start", [[0, 0], [0, 5], [-5, 2], [-20, 10]])
+def test_a_weight_that_cancels_out_does_no_harm(method, start):
+    run = minimize(gdlab.Function(cox_with_an_intercept), method, start)
+    assert run.status == "converged"
+    assert run.theta[1] == pytest.approx(-0.130567, abs=1e-6)

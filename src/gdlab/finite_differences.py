@@ -76,14 +76,17 @@ def hessian_from(gradient: Callable[[Array], Array], theta: Array) -> Array:
 def _ladder(f: Callable[[float], float], x: float) -> Iterator[Slope]:
     """Yield central differences with ever longer steps, and their rounding errors."""
     centre, grain = f(x), 0.0
-    step = max(1e-15 * abs(x), 1e-100) if x else 1e-20
+    step = first = max(1e-15 * abs(x), 1e-100) if x else 1e-20
     while step < 1e8 * max(abs(x), 1):
         above, below = f(x + step), f(x - step)
         if not math.isfinite(above - below):
             break
         # The first change seen shows how coarsely f is rounded, which after a
         # cancellation is far worse than its size suggests.
-        grain = grain or max(abs(above - centre), abs(below - centre))
+        change = max(abs(above - centre), abs(below - centre))
+        if change and not grain and step > first:
+            yield Slope(0.0, change / step, step)  # what the shorter steps showed
+        grain = grain or change
         noise = grain + sys.float_info.epsilon * max(abs(above), abs(below))
         if grain:
             yield Slope(central_difference(f, x, step), noise / step, step)

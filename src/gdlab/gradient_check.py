@@ -153,6 +153,9 @@ def _measure(
 def _verdict(
     given: Array, measured: Array, allowed: Array, jump: Array
 ) -> GradientCheck:
+    # A weight that cancels out of the cost has only rounding left in its gradient.
+    crumbs = 1e-14 * np.nan_to_num(abs(measured)).max() * (abs(measured) <= allowed)
+    allowed = allowed + crumbs
     if (wrong := ~np.isfinite(given)).any():
         kinds = " or ".join(sorted({_word(entry) for entry in given[wrong]}))
         summary = f"{kinds}, although the cost is finite."

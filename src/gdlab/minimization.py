@@ -40,9 +40,10 @@ def minimize(
     that changes the cost by ``tol²`` of itself or, if the cost falls to zero, the
     weights by ``tol`` of the smallest. Neither the start, the units nor an offset in
     ``y`` loosens the test, and a cost with no minimum does not meet it. A gradient of
-    exactly zero does, unless it has underflowed, even on a saddle or a dead unit:
-    :func:`diagnose` tells those apart. If some ``exp`` in a cost of your own underflows
-    even at tiny weights, one that is read but has no effect is taken to have done so.
+    exactly zero does, even on a saddle or a dead unit, which :func:`diagnose` tells
+    apart; but not if it was lost in rounding, as on the flat of a sigmoid. Where a
+    cost underflows even at tiny weights, any weight that it reads to no effect is taken
+    to be such a case. The test needs float64: in float32 it is seldom met.
     A run may go on a little past the first step that would have passed.
 
     A run has **diverged** once the cost is not finite, or is 10¹⁰ times its size both

@@ -50,10 +50,12 @@ class StoppingRule:
         """Judge the point after ``k`` updates, which may be the run's ``last``."""
         if self.tol == 0:
             return False
-        theta = point.theta
         probe = _Probe(self, point, k, _AT_THE_END if last else _ON_THE_WAY)
-        if probe.has_faded():
-            return False
+        known = bool(np.isfinite(probe.slopes).all())
+        return known and self._has_arrived(probe, last) and not probe.has_faded()
+
+    def _has_arrived(self, probe: "_Probe", last: bool) -> bool:
+        point, theta = probe.point, probe.point.theta
         if not probe.slopes.any():
             return True
         # Near a minimum at 0, only the start can say what is small.
@@ -121,26 +123,44 @@ class _Probe:
         return or_nan(lambda w: method.residual(cost, cost.at(w), self.k), theta)
 
     def has_faded(self) -> bool:
-        """Say whether some slope is 0 only because an endless one has underflowed."""
+        """Say whether the ground is level only because a slope was lost in rounding."""
         cost, theta = self.rule.objective, self.point.theta
-        level = abs(self.slopes) <= _UNDERFLOW
-        if not (level.any() and exp_underflows(cost, theta)):
+        if (level := abs(self.slopes) <= _UNDERFLOW).any():
+            h = 1e-9 * max(1, abs(theta).max()) * level  # a bottom rises on both sides
+            sides = (abs(self.slopes_at(theta + side)) for side in (h, -h))
+            level &= np.fmin(*sides) <= _UNDERFLOW
+        if not level.any():
             return False
-        beside = self.slopes_at(theta + 1e-9 * np.where(theta == 0, 1, theta))
-        plain = level & (abs(beside) <= _UNDERFLOW)  # as around a Gaussian well
-        # An empty column or a bound also keeps a slope at 0, but not all of them.
-        free = self.rule.model is None and cost.differentiable
-        if free and not exp_underflows(cost, small := theta / 1e4):
-            plain &= self.slopes_at(small) != 0  # or the weight is simply idle
-        if plain.any() if free else plain.all():
-            # A weight that the cost never reads can be NaN, and leave it finite.
-            spoilt = np.where(plain, np.nan, theta)
-            if np.isnan(or_nan(lambda w: cost.at(w).cost, spoilt)).any():
-                return True
-        behind, ahead = (abs(self.slopes_at(t * theta)) for t in (0.1, 1.01))
-        return bool(
-            np.any(level & (ahead <= _UNDERFLOW) & (behind > _UNDERFLOW) & (theta != 0))
-        )
+        if self._ends_softly(level, -1) or self._ends_softly(level, 1):
+            return True
+        # A narrow well may lie anywhere, if the cost reads these weights at all.
+        spoilt = or_nan(lambda w: cost.at(w).cost, np.where(level, np.nan, theta))
+        always = underflows(cost, theta) and underflows(cost, theta / 1e4)
+        return always and bool(np.isnan(spoilt).any()) and self.rule.model is None
+
+    def _ends_softly(self, level: Array, way: int) -> bool:
+        """Shrink or stretch the level weights, to the edge of the level ground.
+
+        At a hinge or a dead unit a slope sets in at once. One that has faded, as a
+        sigmoid's does, returns from almost nothing.
+        """
+        cost, theta = self.rule.objective, self.point.theta
+
+        def look(powers_of_ten: float) -> tuple[float, float]:
+            moved = np.where(level, 10.0 ** (way * powers_of_ten) * theta, theta)
+            height = or_nan(lambda w: cost.at(w).cost, moved).max()
+            slope = abs(self.slopes_at(moved) * level).max()
+            return abs(height - self.point.cost), slope * (slope > _UNDERFLOW)
+
+        if not (outer := next((float(n) for n in range(1, 13) if any(look(n))), 0)):
+            return False
+        inner, rise = outer - 1, look(outer + 1)[0]
+        for _ in range(16):
+            middle = (inner + outer) / 2
+            inner, outer = (inner, middle) if any(look(middle)) else (middle, outer)
+        edge = look(outer + 1e-4)[1] * 10 ** (way * outer) * abs(theta * level).max()
+        real = 1e-14 * abs(self.point.cost) < rise < math.inf
+        return bool(0 < edge < 1e-200 or (real and edge < 1e-11 * rise))
 
     def bottom(self, weight: float) -> Array | None:
         """Return the minimum, if it is a negligible step away in every direction.
@@ -178,7 +198,11 @@ class _Probe:
         tol, rounding = self.rule.tol, self.demands.rounding
         size = abs(self.point.theta)
         # The slopes that rounding the weights would make.
-        noise = abs(self._change(size, 1e-11)) * rounding / 1e-11
+        ahead = self._change(size, 1e-11)
+        noise = abs(ahead) * rounding / 1e-11
+        if self.rule.model is None:  # and those left of a weight that cancels out
+            jitter = 4 * abs(ahead + self._change(size, -1e-11))
+            noise += np.fmin(jitter, rounding * abs(self.point.cost) / np.fmax(size, 1))
         noise = np.nan_to_num(noise, posinf=0)
         fall = tol**2 * abs(self.point.cost) + rounding * float(np.vdot(noise, size))
         # A constant added to the cost must not make a long step look negligible.
@@ -220,12 +244,12 @@ def _conjugate(way: Array, tried: list[tuple[Array, Array]], slopes: Array) -> A
     return sign * way / float(abs(way).max() or 1)
 
 
-def exp_underflows(objective: Objective, theta: Array) -> bool:
+def underflows(objective: Objective, theta: Array) -> bool:
     try:
         with np.errstate(under="raise"):
             objective.value(theta)
     except (ValueError, ArithmeticError) as error:
-        return "underflow" in str(error) and "exp" in str(error)
+        return "underflow" in str(error)
     return False
 
 

@@ -53,6 +53,7 @@ def test_a_gradient_that_overwrites_its_argument_does_no_harm():
     ("cost", "message"),
     [
         (gdlab.Function(lambda w: w**2), "one number"),
+        (gdlab.Function(lambda w: (w @ w, 2 * w)), "second function"),
         (gdlab.Function(np.sum, lambda w: w[:, None]), r"shape \(2, 1\)"),
         (gdlab.Function(lambda w: None, np.sign), "real number"),
     ],

@@ -63,6 +63,8 @@ NAN_GRADIENT = _message(
     "where() differentiates both branches, so neither may overflow or be undefined: "
     "write log(1 + exp(z)) as logaddexp(0, z), and a sigmoid as "
     "exp(-logaddexp(0, -z)).",
+    "If a run got far out, an exp or a quotient may overflow in the gradient alone: "
+    "start nearer, or take shorter steps.",
 )
 
 

@@ -125,6 +125,11 @@ def _examples(values: ArrayLike, name: str) -> np.ndarray:
 
 
 def _one_number(cost: Any) -> float:
+    if isinstance(cost, tuple) and len(cost) > 1:
+        raise ValueError(
+            "f must return one number, but returned a tuple; "
+            "give a gradient as a second function, Function(f, gradient)"
+        )
     array = np.asarray(cost)
     if array.size != 1:
         raise ValueError(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gdlab._checks import Array, check_number
+from gdlab.finite_differences import or_nan
 from gdlab.objectives.base import Objective, Point
 from gdlab.optimizers.base import Optimizer, require_smooth
 
@@ -53,8 +54,12 @@ def backtrack(
         change = trial.cost - point.cost
         if abs(change) <= _ROUNDING * abs(point.cost):
             # Costs no longer tell the points apart, but the mean slope between does.
-            change = t * (slope + float(np.vdot(trial.gradient, move))) / 2
-        if change <= sufficient * t * slope:
+            change = t * (slope + _slope_at(trial, move)) / 2
+        if -np.inf < change <= sufficient * t * slope:
             return trial
         t *= shrink
     return point
+
+
+def _slope_at(trial: Point, move: Array) -> float:
+    return float(np.vdot(or_nan(lambda _: trial.gradient, trial.theta), move))

@@ -15,7 +15,7 @@ from gdlab.diagnosis.runs.ingredients import is_ours, joined
 from gdlab.diagnosis.runs.measurements import Measurements
 from gdlab.diagnosis.runs.operations import layers, operations
 from gdlab.finite_differences import central_difference
-from gdlab.stopping import exp_underflows
+from gdlab.stopping import underflows
 
 ONE_BY_ONE = 30  # weights, up to which each component of a gradient is checked
 
@@ -169,7 +169,7 @@ def uphill(m: Measurements) -> str:
 def ignored(m: Measurements) -> str:
     """Look for a cost that reads most of its weights from somewhere other than θ."""
     unused = np.array((m.run.path == m.start).all(axis=0))
-    if m.model or unused.mean() <= 0.5 or exp_underflows(m.bare.cost, m.start):
+    if m.model or unused.mean() <= 0.5 or underflows(m.bare.cost, m.start):
         return ""
     unused &= m.bare.at(m.start).gradient == 0  # and not just too faint to move them
     for seed, size in enumerate([0.1, 0.1, 0.5, 0.5, 2, 2]):
