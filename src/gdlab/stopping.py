@@ -138,7 +138,7 @@ class _Probe:
         always = underflows(cost, theta) and underflows(cost, theta / 1e4)
         return always and bool(np.isnan(spoilt).any()) and self.rule.model is None
 
-    def _ends_softly(self, level: Array, way: int) -> bool:
+    def _ends_softly(self, level: np.ndarray, way: int) -> bool:
         """Shrink or stretch the level weights, to the edge of the level ground.
 
         At a hinge or a dead unit a slope sets in at once. One that has faded, as a
