@@ -96,17 +96,16 @@ def test_a_curve_that_is_cut_short_is_still_falling():
 
 
 def test_a_slow_noisy_fall_is_not_said_to_be_over_at_once():
-    level, said = 0.9 + 0.5 * np.exp(-np.arange(500) / 150), []
-    steep = 0
+    level, steep, said = 0.9 + 0.5 * np.exp(-np.arange(500) / 150), 0, 0
     for seed in range(100):
         scatter = np.exp(np.random.default_rng(seed).normal(0, 0.2, 500))
         summary = gdlab.diagnose(level * scatter).summary
         assert "first few" not in summary
         steep += bool(re.search("hardly begun|is still falling", summary))
-        said += map(float, re.findall(r"already near ([\d.]+),", summary))
+        assert "came early" not in summary
+        said += "little beside its size" in summary
     assert steep <= 4  # a margin of two standard errors is sometimes passed
     assert said
-    assert said == pytest.approx([level[15]] * len(said), rel=0.25)
 
 
 def test_noise_does_not_make_a_fall_that_levels_off_faulty():

@@ -19,6 +19,7 @@ NO_PROOF = (
     "one with a simple baseline."
 )
 RESUMED = "A run resumed at or near its minimum would look the same."
+LONGER = " Run it longer."
 _CANNOT_TELL = (
     "But a log cannot know how low the loss should go, and a layer that never learns "
     "or a slip in the loss can leave a curve like this. Compare it with the loss of "
@@ -388,17 +389,20 @@ def _pace(curve: Curve) -> Iterator[Sign]:
     elif progress < 0.25 or (
         curve.early - curve.end < 2 * curve.start_error and not trend
     ):
+        if curve.first - curve.early > curve.early - curve.end + 4 * curve.noise:
+            doubt = "Most of that came early, so it either converged at once or"
+        else:
+            doubt = "That is little beside its size or its noise, so it may have"
         text = (
-            f"{curve}. Early on it was already near {rough(curve.early, 3)}, so it "
-            "either converged at once or learnt little. See whether predicting a "
-            f"constant does as well.{chance}"
+            f"{curve}. {doubt} learnt little. See whether predicting a constant does "
+            f"as well.{chance}"
         )
         yield Sign(text, "noisy" if curve.noise > 0.2 * abs(curve.end) else "flat")
     elif progress < 0.9 and late > 0.1 and settled:
         yield Sign(f"{curve}, unevenly, and changes little in its last quarter.")
     elif progress < 0.9 and late > 0.1:
         pace = "is still falling" if falling else "may still be falling"
-        yield Sign(f"{curve}, and {pace}. Run it longer.", "slow")
+        yield Sign(f"{curve}, and {pace}.{LONGER}", "slow")
     elif classes in ([2], [10]):
         yield Sign(f"{curve}.{chance}")
 

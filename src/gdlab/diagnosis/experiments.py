@@ -26,6 +26,7 @@ EXPERIMENTS = {
         "step-too-large": _STEADIES,
         "wrong-gradient": "the loss will still climb, ten times more slowly.",
         "gradients-not-cleared": "the loss will fall at first, and then swing.",
+        "unshuffled": "the loss will rise and fall alike in every epoch.",
     },
     "swings": {
         "experiment": _TENTH,
@@ -53,6 +54,7 @@ EXPERIMENTS = {
         "experiment": "Run it again at ten times the learning rate.",
         "step-too-small": "the loss will fall about ten times as fast.",
         "poor-scaling": "the loss will blow up.",
+        "step-too-large": "the loss will end higher, and lower at a tenth of the rate.",
     },
     "bottomless": {
         "experiment": "Run it for ten times as long.",

@@ -5,7 +5,7 @@ import numpy as np
 from gdlab.diagnosis import curve
 from gdlab.diagnosis.causes import CAUSES
 from gdlab.diagnosis.logs import Log
-from gdlab.diagnosis.report import Diagnosis, Finding
+from gdlab.diagnosis.report import Diagnosis, Finding, rough
 from gdlab.diagnosis.watching import inside, steps
 from gdlab.diagnosis.watching.looks import Look, Wiring
 from gdlab.diagnosis.watching.loop import Loop, Note, median
@@ -42,7 +42,7 @@ def diagnose_loop(log: Log, looks: list[Look], wiring: Wiring | None) -> Diagnos
     found += [(Note("overfitting", sign.text), sign.step) for sign in parting]
     summary = _story(shown) or f"{loop.curve}."
     if found:
-        return _faulty(summary, found, wiring)
+        return _faulty(summary.removesuffix(curve.LONGER), found, wiring)
     doubts = [sign.text for sign in loop.signs] + [note.text for note in notes]
     if not shown:
         summary = f"{loop.curve}, and the curve shows no symptom."
@@ -78,6 +78,18 @@ def _advice(loop: Loop) -> list[str]:
     wiring, advice = loop.wiring, []
     if len(loop.looks) < 6 and not loop.hints:
         advice += [f"Too few updates were seen inside to judge: {len(loop.looks)}."]
+    if wiring and wiring.faint_inputs:
+        advice += [
+            f"Of the features, {wiring.faint_inputs} vary under a fiftieth as much as "
+            "another, and may never be learnt. See whether standardising helps."
+        ]
+    if loop.symptoms & {"flat", "slow"}:
+        advice += ["Try ten times the rate, and a tenth of it."]
+    if not wiring and (times := _beside_the_intercept(loop)) > 50:
+        advice += [
+            f"At first one weight's slope was {rough(times, 1)} times the intercept's, "
+            "as a large feature's is. See whether standardising helps."
+        ]
     if loop.guesses:
         advice += ["Its last batches were classified little better than by guessing."]
     if wiring and median(wiring.held) > 0.5 and loop.curve.fall(loop.losses[0]) < 0.9:
@@ -115,3 +127,10 @@ def _advice(loop: Loop) -> list[str]:
     if loop.symptoms and any("_hh" in name for name in loop.names):
         advice += ["Try shorter sequences too: gradients fade along them, unseen."]
     return advice
+
+
+def _beside_the_intercept(loop: Loop) -> float:
+    """A linear model's largest feature, if the intercept's slope did not cancel."""
+    weights, *rest = map(loop.at_first, loop.names)
+    alone = len(rest) == 1 and rest[0].rows == 1 and rest[0].peak > loop.height**0.5 / 2
+    return weights.peak / rest[0].peak if alone else np.nan

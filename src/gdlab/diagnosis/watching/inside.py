@@ -59,7 +59,8 @@ def _lasting_imbalance(loop: Loop, name: str) -> float:
     """In a linear model, the noise in a weight's gradient grows with its feature."""
     seen = [look.layers[name].entries for look in loop.looks[6:] if name in look.layers]
     slopes = [entries for entries in seen if entries is not None]
-    if len(slopes) < 6 or len(set(map(len, slopes))) > 1 or not loop.is_noisy():
+    batched = loop.is_noisy() and loop.agreement > -0.9  # and not just overshooting
+    if len(slopes) < 6 or len(set(map(len, slopes))) > 1 or not batched:
         return np.nan
     sizes = np.median(abs(np.diff(slopes, axis=0)), axis=0)
     # A sparse feature, or a gradient with no noise, shows nothing of its size.
@@ -187,6 +188,7 @@ def _exploding(loop: Loop) -> Notes:
     if text:
         extreme = growth > 1000 or early > max(1, 300 * late)
         sure = bool(loop.hints or extreme) and not loop.own_backward
+        text += "" if sure else " See whether smaller starting weights end lower."
         yield Note("exploding-gradients", text, sure)
 
 
@@ -226,8 +228,8 @@ def _dead(loop: Loop) -> Notes:
     leapt = not loop.losses.max() < 1.1 * abs(loop.losses[0])
     quiet = not leapt and max(loop.strides[:6], default=0) < 0.2
     if killed and (quiet or (gentle and not loop.wiring)):
-        text += " Modest steps switched them off. A high rate can do that, and so can "
-        text += "a wrong gradient, or targets that have nothing to do with the inputs."
+        text += " No one large step switched them off. Try a tenth of the rate; but a "
+        text += "wrong gradient can do it too, or targets unrelated to the inputs."
         yield Note("dead-units", text, sure=False)
         return
     if killed:  # this comes first, since a new start would die in the same way

@@ -68,6 +68,7 @@ class Wiring:
     uncleared: Counter[str] = field(default_factory=Counter)  # and the last one's too
     heard: bool = False  # whether any gradient other than zero has arrived
     input_size: float = nan  # of the largest feature, at the first layer
+    faint_inputs: int = 0  # its features that vary, but by a fiftieth of the most
     output_size: float = nan  # at the first step
     operations: set[str] = field(default_factory=set)  # such as "relu", in lower case
     graph_seen: bool = False  # whether the loss was recorded as a tensor
@@ -85,7 +86,8 @@ class Wiring:
     own_backward: str = ""  # the name of an autograd.Function that the user wrote
     broadcast: tuple[int, ...] = ()  # the shape of outputs that met crosswise targets
     one_target: int = 0  # of the first four batches, those pulled to a single number
-    batch_classes: Counter[int | None] = field(default_factory=Counter)  # None if mixed
+    # For early batches, the few classes that fill each; none if it is well mixed.
+    batch_classes: Counter[frozenset[int]] = field(default_factory=Counter)
 
 
 class Looks:

@@ -7,6 +7,7 @@ from gdlab.diagnosis.report import rough
 from gdlab.diagnosis.watching.loop import RISING, Loop, Note, Notes, median
 
 _STALLED = {"constant", "flat", "slow"}
+_DECAY = " See whether a decaying rate helps."
 
 
 def _too_large(loop: Loop) -> Notes:
@@ -53,10 +54,10 @@ def _noise_floor(loop: Loop) -> Notes:
     text = _moved("A typical late", stride)
     if (high or wild) and median(loop.cosines[-8:]) < 0.3:
         text += " Successive gradients do not agree."
-        left = loop.curve.end > loop.curve.start / 10
-        yield Note("noise-floor", text, bool(loop.hints or left))
+        sure = bool(loop.hints or loop.curve.end > loop.curve.start / 10)
+        yield Note("noise-floor", text + _DECAY * (not sure), sure)
     elif shaken and not loop.classifies_well:
-        yield Note("noise-floor", f"{text} See whether a decaying rate helps.", False)
+        yield Note("noise-floor", text + _DECAY, False)
 
 
 def _too_small(loop: Loop) -> Notes:

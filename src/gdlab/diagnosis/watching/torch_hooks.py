@@ -198,6 +198,8 @@ class Hooks:
                 elif isinstance(module, nn.Linear | nn.RNNBase):
                     sizes = sizes.reshape(-1, sizes.shape[-1]).mean(0).max()
                 self.wiring.input_size = float(sizes.mean())
+                if isinstance(module, nn.Linear):
+                    self.wiring.faint_inputs = _faint_features(inputs[0])
 
     def _after_forward(self, module: Any, _: Any, output: Any) -> None:
         if module is self._model and _training():
@@ -232,9 +234,9 @@ class Hooks:
                 labels = g.argmin(1)
                 right = (labels == p.argmax(1)) | ~g.any(1)
                 wiring.accuracy.append(float(right.float().mean()))
-                wiring.chance, counts = 1 / p.shape[1], labels.bincount()
-                pure = counts.max() >= 0.9 * len(g)
-                wiring.batch_classes[int(counts.argmax()) if pure else None] += 1
+                wiring.chance = 1 / p.shape[1]
+                if wiring.batch_classes.total() < 200:
+                    wiring.batch_classes[_few_classes(labels, p.shape[1])] += 1
             elif len(p) >= 8 and not wiring.surprise:
                 # A row counts if it would gain by moving further from the mean output.
                 wiring.sway.append(2 * float((g * (p.mean(0) - p)).relu().sum()))
@@ -250,6 +252,21 @@ class Hooks:
                 and self._records < 4
             ):
                 wiring.one_target += _ignores_targets(p[:, 0], g[:, 0])
+
+
+def _few_classes(labels: Any, classes: int) -> frozenset[int]:
+    """The classes of nine tenths of a batch, if few for its size and the task."""
+    counts, names = labels.bincount().sort(descending=True)
+    needed = 1 + int((counts.cumsum(0) < 0.9 * len(labels)).sum())
+    few = needed <= max(1, min(classes / 3, len(labels) / 8))
+    return frozenset(names[:needed].tolist() if few else [])
+
+
+def _faint_features(inputs: Any) -> int:
+    rows = inputs.detach().real.float().reshape(-1, inputs.shape[-1])
+    spread = rows.amax(0) - rows.amin(0)
+    dense = (rows != 0).all(0) & (spread > 0) & (len(rows) >= 8)
+    return int((dense & (spread < spread.max() / 50) & (spread < 0.1)).sum())
 
 
 def _held(outputs: Any, gradient: Any, low: float, high: float) -> float:

@@ -1,5 +1,7 @@
 """Slips in a loop's code. Most are faults whatever the curve does."""
 
+from itertools import combinations
+
 import numpy as np
 
 from gdlab.diagnosis.report import rough
@@ -13,7 +15,7 @@ def slips(loop: Loop) -> Notes:
         yield from _uncleared(loop, wiring)
         yield from _nothing_moves(loop, wiring)
         yield from _layers_left_behind(loop, wiring)
-        yield from _batches_of_one_class(wiring)
+        yield from _batches_of_few_classes(wiring)
     else:
         yield from _running_sum(loop)
         yield from _arrays_left_behind(loop)
@@ -180,12 +182,15 @@ def _copies(loop: Loop) -> Notes:
         yield Note("symmetric-start", text, bool(loop.hints))
 
 
-def _batches_of_one_class(wiring: Wiring) -> Notes:
+def _batches_of_few_classes(wiring: Wiring) -> Notes:
     counts = wiring.batch_classes
-    pure = sorted(count for label, count in counts.items() if label is not None)
-    if len(pure) > 1 and pure[-2] > 1 and sum(pure) > counts[None]:
+    narrow = sum(count for classes, count in counts.items() if classes)
+    repeated = [classes for classes, count in counts.items() if classes and count > 1]
+    apart = any(a.isdisjoint(b) for a, b in combinations(repeated, 2))
+    if apart and narrow > counts.total() / 2:
+        few = "one class" if max(map(len, counts)) == 1 else "a few classes"
         text = (
-            f"Of {counts.total()} batches looked at, {sum(pure)} were nearly all of "
-            "one class, and not always the same one."
+            f"Of {counts.total()} batches looked at, {narrow} were nearly all of "
+            f"{few}, and not always the same."
         )
         yield Note("unshuffled", text)
