@@ -227,3 +227,21 @@ def test_tables_and_labels_of_the_wrong_kind():
         )
     with pytest.raises(TypeError, match="toarray"):
         LinearRegression().fit(csr_array(FEATURES), HOUSES["price"])
+
+
+@pytest.mark.parametrize("others", [0, 20])
+def test_a_fit_that_collinear_powers_spoil_says_so(others):
+    years = np.linspace(1990, 2020, 300)
+    noise = np.random.default_rng(0).normal(size=(300, others))
+    X = np.c_[years[:, None] ** np.arange(1, 5), noise]
+    with pytest.warns(ConvergenceWarning, match="predictions suffer too"):
+        model = LinearRegression().fit(X, np.sin(years / 5))
+    assert gdlab.diagnose(model.run_).verdict != "healthy"
+
+
+def test_a_column_repeated_in_other_units_spoils_no_prediction():
+    celsius, y = np.random.default_rng(0).normal(20, 5, (2, 30))
+    with pytest.warns(ConvergenceWarning, match="collinear") as caught:
+        model = LinearRegression().fit(np.c_[celsius, 1.8 * celsius + 32], y)
+    assert "suffer" not in str(caught[0].message)
+    assert model.run_.status == "converged"

@@ -294,3 +294,26 @@ def test_a_weight_that_cancels_out_does_no_harm(method, start):
     run = minimize(gdlab.Function(cox_with_an_intercept), method, start)
     assert run.status == "converged"
     assert run.theta[1] == pytest.approx(-0.130567, abs=1e-6)
+
+
+@pytest.mark.parametrize("method", [*SEARCHES, gdlab.Adam(0.1)])
+@pytest.mark.parametrize("link", [expit, anp.exp])
+def test_level_ground_along_a_mixture_of_weights_is_no_minimum(link, method):
+    def cost(w):
+        return anp.mean((link(w[0] + w[1] * np.r_[0, 1]) - np.r_[0.3, 0.7]) ** 2)
+
+    run = minimize(gdlab.Function(cost), method, [-40, 40], max_steps=400)
+    assert run.status == "max_steps" or run.costs[-1] < 1e-12
+
+
+@pytest.mark.parametrize("degree", [2, 3, 4, 5])
+def test_a_polynomial_in_the_year_is_fitted_or_said_not_to_be(degree):
+    y = np.sin(YEARS / 5)
+    least = (
+        np.mean((np.polynomial.Polynomial.fit(YEARS, y, degree)(YEARS) - y) ** 2) / 2
+    )
+    cost = LeastSquares(YEARS[:, None] ** np.arange(degree + 1), y)
+    run = minimize(cost, gdlab.Newton(), max_steps=50)
+    there = run.costs[-1] < 1.001 * least
+    assert (run.status == "converged") == there
+    assert (gdlab.diagnose(run).verdict == "healthy") == there

@@ -39,16 +39,17 @@ def minimize(
     A run has **converged** if a negligible step downhill would pass the bottom: one
     that changes the cost by ``tol²`` of itself or, if the cost falls to zero, the
     weights by ``tol`` of the smallest. Neither the start, the units nor an offset in
-    ``y`` loosens the test, and a cost with no minimum does not meet it. A gradient of
-    exactly zero does, even on a saddle or a dead unit, which :func:`diagnose` tells
-    apart; but not if it was lost in rounding, as on the flat of a sigmoid. Where a
-    cost underflows even at tiny weights, any weight that it reads to no effect is taken
-    to be such a case. The test needs float64: in float32 it is seldom met.
-    A run may go on a little past the first step that would have passed.
+    ``y`` loosens the test, and a run may go a little past the first step that meets it.
+    A gradient of exactly zero meets it even on a saddle or a dead unit, but not if it
+    was lost in rounding, as on the flat of a sigmoid. A cost with no minimum can meet
+    it once it is within rounding of its limit, and so can a stall between columns that
+    agree to seven digits, if there are over 12. :func:`diagnose` looks for all these.
+    The test is seldom met in float32, on a corner, or by a cost that always underflows
+    and has a weight with no effect.
 
-    A run has **diverged** once the cost is not finite, or is 10¹⁰ times its size both
-    at the start and at θ = 0. It then stops and keeps its finite steps, with no
-    exception or warning.
+    A run has **diverged** once the cost is not finite, or has climbed to 10¹⁰ times its
+    size both at the start and at θ = 0. It then stops and keeps its finite steps, with
+    no exception or warning.
 
     Args:
         start: The first weights; zeros by default. A :class:`Function` needs one.

@@ -134,9 +134,9 @@ class _Probe:
         if self._ends_softly(level, -1) or self._ends_softly(level, 1):
             return True
         # A narrow well may lie anywhere, if the cost reads these weights at all.
-        spoilt = or_nan(lambda w: cost.at(w).cost, np.where(level, np.nan, theta))
+        read = math.isnan(self._cost_at(np.where(level, np.nan, theta)))
         always = underflows(cost, theta) and underflows(cost, theta / 1e4)
-        return always and bool(np.isnan(spoilt).any()) and self.rule.model is None
+        return read and always and self.rule.model is None
 
     def _ends_softly(self, level: np.ndarray, way: int) -> bool:
         """Shrink or stretch the level weights, to the edge of the level ground.
@@ -144,13 +144,14 @@ class _Probe:
         At a hinge or a dead unit a slope sets in at once. One that has faded, as a
         sigmoid's does, returns from almost nothing.
         """
-        cost, theta = self.rule.objective, self.point.theta
+        theta = self.point.theta
 
         def look(powers_of_ten: float) -> tuple[float, float]:
             moved = np.where(level, 10.0 ** (way * powers_of_ten) * theta, theta)
-            height = or_nan(lambda w: cost.at(w).cost, moved).max()
             slope = abs(self.slopes_at(moved) * level).max()
-            return abs(height - self.point.cost), slope * (slope > _UNDERFLOW)
+            return abs(self._cost_at(moved) - self.point.cost), slope * (
+                slope > _UNDERFLOW
+            )
 
         if not (outer := next((float(n) for n in range(1, 13) if any(look(n))), 0)):
             return False
@@ -186,12 +187,23 @@ class _Probe:
                 distance = slope / np.vdot(bend, way)
                 best, left = best + distance * way, left + distance * bend
                 tried.append((way, bend))
-            elif slope > lost:
+            elif slope > lost or self._drop_along(best, way) > 1e6 * fall:
                 return None
         # Digits of the weights count only if nothing would be left of the cost.
         gain = np.vdot(self.slopes, theta - best) / 2
         unfinished = fall * theta.size < gain < 0.999 * abs(self.point.cost)
         return None if few and unfinished else best
+
+    def _drop_along(self, theta: Array, way: Array) -> float:
+        """Return the most that the cost falls on a long walk over level ground."""
+        strides = abs(theta).max() * np.r_[0, 1, -1, 0.7, -0.7, 0.3, -0.3, 0.1, -0.1]
+        costs = [self._cost_at(theta + stride * way) for stride in strides]
+        if self.rule.model:
+            costs.append(self._cost_at(self.rule.model._solved_step(theta)))
+        return costs[0] - min(filter(math.isfinite, costs), default=0)
+
+    def _cost_at(self, theta: Array) -> float:
+        return float(or_nan(lambda w: self.rule.objective.at(w).cost, theta).max())
 
     def _negligible(self, weight: float) -> tuple[Array, float, float, float]:
         """Return the slopes, fall and step too small to count, and a cap on reach."""

@@ -35,10 +35,22 @@ def complaint(
             short = False
     limit = _SLOW_KAPPA if short else _UNRELIABLE_KAPPA
     if not penalised and (collinear := _collinearity(cost, columns, limit)):
-        findings.append(collinear)
+        findings.append(collinear + _hidden_fall(run, cost))
     elif short:
         findings.append("Raise max_steps, or ask gdlab.diagnose(model.run_) why.")
     return " ".join(findings)
+
+
+def _hidden_fall(run: Run, cost: LinearObjective) -> str:
+    if len(cost.y) <= cost.X.shape[1] or run.costs[-1] < 1e-12 * cost.y.var():
+        return ""
+    if not (lower := cost.at(cost._solved_step(run.theta)).cost) < 0.99 * run.costs[-1]:
+        return ""
+    return (
+        f" The predictions suffer too: the cost is {run.costs[-1]:.3g}, where "
+        f"{lower:.3g} or less is possible. If the columns are powers of a variable, "
+        "centre it before taking them."
+    )
 
 
 def _collinearity(

@@ -16,7 +16,7 @@ class LinearObjective(Objective):
 
     shape: tuple[int, ...]
     n_examples: int
-    peak_curvature: float  # the most that the loss bends, as a function of the scores
+    peak_curvature = np.inf  # the most that the loss bends, as a function of the scores
 
     def __init__(self, X: ArrayLike, y: ArrayLike) -> None:
         self.X, self.y = as_data(X, y)
@@ -48,6 +48,14 @@ class LinearObjective(Objective):
         part.__dict__.update(self.__dict__, X=self.X[rows], y=self.y[rows])
         part.n_examples = len(part.y)
         return part
+
+    def _solved_step(self, theta: Array) -> Array:
+        """Return weights no worse, found from X, which shows valleys that XᵀX hides."""
+        sizes = np.fmax(abs(self.X).max(axis=0), 1e-300)
+        slopes = self.slope(self._scores(theta), self.y) / self.peak_curvature
+        # Columns that agree to eleven digits are taken to differ only by rounding.
+        step: Array = np.linalg.lstsq(self.X / sizes, slopes, rcond=1e-11)[0]
+        return np.asarray(theta - (step.T / sizes).T)
 
     def _weighted_gram(self, curvatures: Array) -> Array:
         """Return Xᵀ diag(curvatures) X / n, a block at a time so as not to copy X."""

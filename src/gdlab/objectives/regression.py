@@ -52,7 +52,6 @@ class AbsoluteError(LinearObjective):
     """
 
     differentiable = False
-    peak_curvature = np.inf
 
     def loss(self, scores: Array, y: Array) -> Array:
         return np.abs(scores - y)

@@ -8,7 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize
 
-from gdlab import L1, AbsoluteError, Box, Huber, Newton, Objective, descend
+from gdlab import (
+    L1,
+    AbsoluteError,
+    Box,
+    Huber,
+    LeastSquares,
+    Newton,
+    Objective,
+    descend,
+)
 from gdlab._checks import Array
 from gdlab.diagnosis.runs.budget import Metered, affordable
 from gdlab.diagnosis.runs.ingredients import joined, parts
@@ -47,7 +56,12 @@ def convex_optimum(objective: Objective, model: LinearObjective, end: Array) -> 
         else:
             found = search(cost, found.theta, most, _units(model, end))
     best = min(found.theta, end, key=lambda weights: objective.at(weights).cost)
-    return Optimum(best, objective.at(best).cost, found.settled)
+    least = objective.at(best).cost
+    if suits_newton(model) and not penalties:
+        lower = objective.at(model._solved_step(best))
+        if lower.cost < 0.999 * least and least > 1e-12 * model.y.var():
+            return Optimum(lower.theta, lower.cost, isinstance(model, LeastSquares))
+    return Optimum(best, least, found.settled)
 
 
 def _newton(cost: Objective, start: Array) -> Optimum:

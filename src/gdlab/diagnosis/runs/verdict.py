@@ -97,6 +97,9 @@ def _examine(m: Measurements, test: Tests) -> tuple[bool, str]:
         return False, _bad_news(m)
     doubt = "No known cause fits. Try more steps"
     doubt += ", or less momentum." if hasattr(m.method, "momentum") else "."
+    if m.columns and m.columns.collinear(1e10) and not m.penalties:
+        doubt = "Columns of X are collinear, so rounding may hide the rest of the "
+        doubt += "fall. If they are powers of a variable, centre it before taking them."
     return False, f"{_bad_news(m)} {doubt if m.run.n_steps else 'It made no steps.'}"
 
 
