@@ -147,11 +147,11 @@ class _Probe:
         theta = self.point.theta
 
         def look(powers_of_ten: float) -> tuple[float, float]:
+            """Return the change of cost, and the steepest slope that has returned."""
             moved = np.where(level, 10.0 ** (way * powers_of_ten) * theta, theta)
+            change = abs(self._cost_at(moved) - self.point.cost)
             slope = abs(self.slopes_at(moved) * level).max()
-            return abs(self._cost_at(moved) - self.point.cost), slope * (
-                slope > _UNDERFLOW
-            )
+            return change, slope * (slope > _UNDERFLOW)
 
         if not (outer := next((float(n) for n in range(1, 13) if any(look(n))), 0)):
             return False
