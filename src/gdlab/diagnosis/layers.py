@@ -31,7 +31,7 @@ def exploding_gradients(gradients: list[tuple[str, float]], growth: float) -> st
     if growth > 30 and lowest > 1e-3 * late:  # saturated units pass no gradient back
         return (
             f"At the start the signal grows {rough(growth, 1)} times over on its way "
-            f"from the input to {last}, and the gradient grows with it."
+            f"from the input to {last}, which magnifies the gradients too."
         )
     if early > 30 * late > 0:
         return (

@@ -31,8 +31,9 @@ def shape_mismatch(m: Measurements) -> str:
                 continue
             return (
                 f"The cost combines arrays of shapes {shapes[0]} and {shapes[1]}, "
-                f"which NumPy broadcasts to {(n, n)}. So every prediction is compared "
-                "with every target, and a model does best by ignoring its input."
+                f"which NumPy broadcasts to {(n, n)}. So every row is combined with "
+                "every other. If these are predictions and targets, a model does best "
+                "by ignoring its input."
             )
     return ""
 
@@ -107,7 +108,8 @@ def _disagreement(m: Measurements, theta: Array) -> str:
             return "" if check.passed else check.message
         fault = (
             f"Along a random direction the cost has a slope of {rough(slope, 3)}, "
-            f"where the gradient gives {rough(np.vdot(gradient, move), 3)}."
+            f"where the gradient gives {rough(np.vdot(gradient, move), 3)}. Rounding "
+            "cannot explain the difference."
         )
         for number, layer in reversed(list(enumerate(m.layers[:8], 1))):
             inside = np.isin(np.arange(theta.size), layer.indices).reshape(theta.shape)

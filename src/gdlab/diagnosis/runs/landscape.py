@@ -132,8 +132,8 @@ def separable(m: Measurements) -> str:
         else f"A boundary splits off some of the {model.n_examples} rows with no error"
     )
     return (
-        f"{how}, so larger weights always cost less. Their length is "
-        f"{rough(float(np.linalg.norm(m.end)))} after {m.run.n_steps} steps."
+        f"{how}, so weights that grow in its direction always cost less. Their "
+        f"length is {rough(float(np.linalg.norm(m.end)))} after {m.run.n_steps} steps."
     )
 
 
@@ -165,7 +165,7 @@ def saddle(m: Measurements) -> str:
     felt = -least * distance**2 > 0.03 * m.gap  # any plain has some faint bend
     if falls and felt and (not m.layers or slope < 1e-6 * -least):
         return (
-            "The gradient has all but vanished, yet the cost curves downward in one "
+            "The gradient has all but vanished, yet the cost curves downward in some "
             f"direction: its curvatures run from {rough(least)} to {rough(greatest)}."
         )
     isolated = m.objective.at(probes.nudged(m.end)).gradient.all()

@@ -97,6 +97,9 @@ def _examine(m: Measurements, test: Tests) -> tuple[bool, str]:
         return False, _bad_news(m)
     doubt = "No known cause fits. Try more steps"
     doubt += ", or less momentum." if hasattr(m.method, "momentum") else "."
+    if not m.model and abs(m.start).max() > 1e6 * abs(m.start).min() > 0:
+        doubt = "No known cause fits, but the weights differ vastly in size. Try units "
+        doubt += "in which all are near 1."
     if m.columns and m.columns.collinear(1e10) and not m.penalties:
         doubt = "Columns of X are collinear, so rounding may hide the rest of the "
         doubt += "fall. If they are powers of a variable, centre it before taking them."
@@ -180,6 +183,8 @@ def _judge_minimum(m: Measurements) -> tuple[bool, str]:
         )
         return True, f"{_good_news(m)} {remark}"
     other = f"Another start reaches {rough(m.best.cost, 4)}"
+    if m.end.size <= FEW and (m.best.theta * m.end < 0).any():
+        other += ", with weights of other signs, which your model may not allow"
     at_zero = m.objective.at(np.zeros(m.end.shape)).cost
     learnt_little = at_zero - m.last < (at_zero - m.best.cost) / 4
     if learnt_little or -m.allowed < m.best.cost < m.last / 2:
@@ -262,7 +267,7 @@ def _bad_news(m: Measurements) -> str:
     if not m.optimum.settled:
         return f"{_ending(m)}. The search for a minimum did not settle."
     if m.exact or m.gap > 10 * abs(m.optimum.cost):
-        best = rough(0 if m.exact else m.optimum.cost)
+        best = rough(0 if m.exact else m.optimum.cost, 3 if m.model else 2)
         return f"{_ending(m)}, where {best} is possible."
     share, best = rough(100 * m.gap / abs(m.optimum.cost)), rough(m.optimum.cost, 4)
     name = "best" if m.model else "lowest that we found"
