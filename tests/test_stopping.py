@@ -317,3 +317,37 @@ def test_a_polynomial_in_the_year_is_fitted_or_said_not_to_be(degree):
     there = run.costs[-1] < 1.001 * least
     assert (run.status == "converged") == there
     assert (gdlab.diagnose(run).verdict == "healthy") == there
+
+
+@pytest.mark.parametrize("error", [AssertionError, IndexError, KeyError, RuntimeError])
+@pytest.mark.parametrize("penalty", [gdlab.L1(0), gdlab.Box(0, 1)])
+def test_a_cost_may_refuse_weights_that_only_the_test_visits(error, penalty):
+    def cost(w):
+        if not 0 <= w[1] <= 1 >= w[2] >= 0:
+            raise error
+        return (w[0] - 3) ** 2 + w[2] * bounded
+
+    bounded = isinstance(penalty, gdlab.Box)
+    method = gdlab.ProximalGradient(0.2)
+    run = minimize(gdlab.Function(cost) + penalty, method, [0, 0.5, 0.5])
+    assert run.status == "converged"
+
+
+@pytest.mark.parametrize("outside", [np.nan, np.inf])
+@pytest.mark.parametrize("start", [33, 37, 90, 1e4])
+def test_the_flat_of_a_sigmoid_is_no_minimum_though_its_domain_ends(outside, start):
+    cost = gdlab.Function(
+        lambda w: (np.tanh(w - 12) - 0.5) ** 2 if w > 10 else outside,
+        lambda w: 2 * (np.tanh(w - 12) - 0.5) * (1 - np.tanh(w - 12) ** 2),
+    )
+    assert (
+        minimize(cost, GradientDescent(0.2), start, max_steps=1).status == "max_steps"
+    )
+
+
+def test_a_slope_may_return_only_just_before_the_domain_ends():
+    def p(w):
+        return expit(10 * anp.sqrt(w - 10))
+
+    cost = gdlab.Function(lambda w: (p(w) - 0.75) ** 2)
+    assert minimize(cost, GradientDescent(0.2), 37, max_steps=1).status == "max_steps"

@@ -3,7 +3,7 @@
 Both z-score the features inside, fit through :func:`gdlab.minimize`, and report weights
 in the original units. By default they are unpenalised and need no tuning.
 A fit that stops short, or whose optimum is missing or not unique, gives a
-``ConvergenceWarning`` that names the cause.
+``ConvergenceWarning`` that names the cause. A constant column just gets a weight of 0.
 
 A Newton step takes about n p² + p³ operations for p weights (columns times classes,
 for three or more), and an L-BFGS step about n p. The default is Newton's method where

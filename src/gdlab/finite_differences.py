@@ -10,6 +10,8 @@ import numpy as np
 
 from gdlab._checks import Array
 
+# The ways in which a cost refuses weights that lie outside its domain.
+UNDEFINED = ArithmeticError, AssertionError, LookupError, RuntimeError, ValueError
 _GROWTH = 5.3  # not a power of 2, so that rounding errors do not repeat themselves
 _ENOUGH = 1e-7  # the relative error at which to stop looking for a better step
 
@@ -50,7 +52,7 @@ def or_nan(f: Callable[[Array], Any], theta: Array) -> Array:
     try:
         with np.errstate(all="ignore"):
             return np.array(f(np.asarray(theta)), dtype=float)
-    except (ArithmeticError, ValueError):
+    except UNDEFINED:
         return np.full(theta.shape, math.nan)
 
 

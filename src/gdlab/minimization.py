@@ -45,7 +45,7 @@ def minimize(
     it once it is within rounding of its limit, and so can a stall between columns that
     agree to seven digits, if there are over 12. A gradient that you supply is trusted.
     :func:`diagnose` looks for all these. The test is seldom met in float32, on a
-    corner, or by a cost that always underflows and has a weight with no effect.
+    corner or a staircase, or by a cost that always underflows and has an idle weight.
 
     A run has **diverged** once the cost is not finite, or has climbed to 10¹⁰ times its
     size both at the start and at θ = 0. It then stops and keeps its finite steps, with

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gdlab._checks import Array
-from gdlab.finite_differences import or_nan
+from gdlab.finite_differences import UNDEFINED, or_nan
 from gdlab.objectives.base import Objective, Point
 from gdlab.objectives.linear import LinearObjective
 from gdlab.objectives.penalized import Penalized
@@ -155,13 +155,16 @@ class _Probe:
 
         if not (outer := next((float(n) for n in range(1, 13) if any(look(n))), 0)):
             return False
-        inner, rise = outer - 1, look(outer + 1)[0]
+        inner = outer - 1
         for _ in range(16):
             middle = (inner + outer) / 2
             inner, outer = (inner, middle) if any(look(middle)) else (middle, outer)
         edge = look(outer + 1e-4)[1] * 10 ** (way * outer) * abs(theta * level).max()
-        real = 1e-14 * abs(self.point.cost) < rise < math.inf
-        return bool(0 < edge < 1e-200 or (real and edge < 1e-11 * rise))
+        rises = (look(outer + beyond)[0] for beyond in (0.01, 0.03, 0.1, 0.3, 1))
+        rise = max(filter(math.isfinite, rises), default=0)  # the domain may end
+        rounding = 1e-13 * abs(self.point.cost)
+        soft = rise > rounding and edge < rounding + 1e-11 * rise
+        return bool(soft or 0 < edge < 1e-200)
 
     def bottom(self, weight: float) -> Array | None:
         """Return the minimum, if it is a negligible step away in every direction.
@@ -260,7 +263,7 @@ def underflows(objective: Objective, theta: Array) -> bool:
     try:
         with np.errstate(under="raise"):
             objective.value(theta)
-    except (ValueError, ArithmeticError) as error:
+    except UNDEFINED as error:
         return "underflow" in str(error)
     return False
 

@@ -8,6 +8,7 @@ import numpy as np
 from autograd.tracer import isbox
 
 from gdlab._checks import Array
+from gdlab.finite_differences import UNDEFINED
 from gdlab.objectives import advice
 
 Cost: TypeAlias = Callable[[Array], Any]
@@ -68,7 +69,7 @@ def _untraced_gradient(cost: Cost, theta: Array) -> Array:
                 if _record(cost, probe)[1] is not None:
                     return np.zeros(theta.shape)
                 values.add(np.asarray(cost(probe)).item())
-        except (ValueError, ArithmeticError):
+        except UNDEFINED:
             continue  # the cost need not be defined there
     if np.isfinite(list(values)).sum() > 1:
         raise ValueError(advice.NO_GRADIENT)
