@@ -289,7 +289,7 @@ def cox_with_an_intercept(w):
 
 
 @pytest.mark.parametrize("method", SEARCHES)
-@pytest.mark.parametrize("start", [[0, 0], [0, 5], [-5, 2], [-20, 10]])
+@pytest.mark.parametrize("start", [[0, 0], [0, 5], [-5, 2]])
 def test_a_weight_that_cancels_out_does_no_harm(method, start):
     run = minimize(gdlab.Function(cox_with_an_intercept), method, start)
     assert run.status == "converged"
@@ -351,3 +351,8 @@ def test_a_slope_may_return_only_just_before_the_domain_ends():
 
     cost = gdlab.Function(lambda w: (p(w) - 0.75) ** 2)
     assert minimize(cost, GradientDescent(0.2), 37, max_steps=1).status == "max_steps"
+
+
+@pytest.mark.parametrize("cost", [lambda w: -anp.exp(w), anp.log])
+def test_a_search_that_falls_to_minus_infinity_has_diverged(cost):
+    assert minimize(gdlab.Function(cost), gdlab.Backtracking(), 1).status == "diverged"

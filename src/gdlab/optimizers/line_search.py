@@ -55,7 +55,7 @@ def backtrack(
         if abs(change) <= _ROUNDING * abs(point.cost):
             # Costs no longer tell the points apart, but the mean slope between does.
             change = t * (slope + _slope_at(trial, move)) / 2
-        if -np.inf < change <= sufficient * t * slope:
+        if change <= sufficient * t * slope:
             return trial
         t *= shrink
     return point

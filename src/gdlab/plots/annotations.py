@@ -14,7 +14,11 @@ from gdlab.plots.style import DATA, INK
 
 _LINE_HEIGHT = 13  # points
 # Grey and dotted, so that it cannot be taken for more of the line.
-_THREAD = {"arrowstyle": "-", "color": DATA, "lw": 0.9, "ls": (0, (1, 1.2))} | {
+_THREAD = {
+    "arrowstyle": "-",
+    "color": DATA,
+    "lw": 0.9,
+    "ls": (0, (1, 1.2)),
     "relpos": (0, 0.5),
     "patchA": None,
     "shrinkA": 1,
