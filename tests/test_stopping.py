@@ -356,3 +356,48 @@ def test_a_slope_may_return_only_just_before_the_domain_ends():
 @pytest.mark.parametrize("cost", [lambda w: -anp.exp(w), anp.log])
 def test_a_search_that_falls_to_minus_infinity_has_diverged(cost):
     assert minimize(gdlab.Function(cost), gdlab.Backtracking(), 1).status == "diverged"
+
+
+def counts_with_a_rare_group(first_count, mixed, width):
+    """Poisson regression, which has no minimum if the group's counts are all 0."""
+    rng = np.random.default_rng(width)
+    rare = np.arange(200) % 10 == 0
+    X = gdlab.add_intercept(np.c_[rng.normal(size=(200, width)), rare != mixed])
+    y = np.where(rare, 0, rng.poisson(3, 200))
+    y[0] = first_count
+    return gdlab.Function(lambda w: anp.mean(anp.exp(X @ w) - y * (X @ w)))
+
+
+@pytest.mark.parametrize("method", [gdlab.Newton(), gdlab.LBFGS()])
+@pytest.mark.parametrize("mixed", [False, True])
+@pytest.mark.parametrize("width", [1, 4, 20])
+def test_a_limit_is_no_minimum(method, mixed, width):
+    endless, sound = (
+        minimize(cost, method, np.zeros(width + 2), max_steps=200)
+        for cost in (counts_with_a_rare_group(n, mixed, width) for n in (0, 1))
+    )
+    assert (sound.status, sound.escaped) == ("converged", False)
+    assert endless.status == "max_steps"
+    assert gdlab.diagnose(endless).causes == ["no-minimum"]
+
+
+def test_a_run_that_escapes_stops_there_and_says_so():
+    cost = gdlab.Logistic(gdlab.add_intercept([0, 1, 1, 1]), [1, 0, 1, 1])
+    run = minimize(cost, gdlab.LBFGS())
+    assert (run.status, run.escaped) == ("max_steps", True)
+    assert run.n_steps < 1000
+    assert "found no minimum" in repr(run)
+    assert_allclose(run.theta.sum(), np.log(2), atol=1e-6)
+
+
+@pytest.mark.parametrize("method", SEARCHES)
+@pytest.mark.parametrize("constant", [1, 1e6, 1e11, 1e14])
+@pytest.mark.parametrize(
+    "cost", [lambda w: anp.exp(w) - 2 * w, lambda w: anp.maximum(0, 5 - w) ** 2]
+)
+def test_a_lopsided_minimum_is_no_escape(cost, constant, method):
+    run = minimize(
+        gdlab.Function(lambda w: constant + cost(w)), method, -3, max_steps=99
+    )
+    assert not run.escaped
+    assert run.status == "converged" or constant == 1e14  # which hides a hinge's edge

@@ -99,9 +99,8 @@ class _LinearModel(BaseEstimator):  # type: ignore[misc]
                 record_every=None if np.prod(cost.shape) <= MAX_NEWTON_WEIGHTS else 50,
             )
             theta = self.run_.theta
-            if self.run_.status != "max_steps" or (
-                not self.l2 and classifies_every_row(cost, theta)
-            ):
+            over = self.run_.status != "max_steps" or self.run_.escaped
+            if over or (not self.l2 and classifies_every_row(cost, theta)):
                 break
         names = getattr(self, "feature_names_in_", range(features.shape[1]))
         if message := complaint(self.run_, cost, ["intercept", *names], tol):

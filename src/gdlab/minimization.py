@@ -41,11 +41,15 @@ def minimize(
     weights by ``tol`` of the smallest. Neither the start, the units nor an offset in
     ``y`` loosens the test, and a run may go a little past the first step that meets it.
     A gradient of exactly zero meets it even on a saddle or a dead unit, but not if it
-    was lost in rounding, as on the flat of a sigmoid. A cost with no minimum can meet
-    it once it is within rounding of its limit, and so can a stall between columns that
-    agree to seven digits, if there are over 12. A gradient that you supply is trusted.
-    :func:`diagnose` looks for all these. The test is seldom met in float32, on a
-    corner or a staircase, or by a cost that always underflows and has an idle weight.
+    was lost in rounding, as on the flat of a sigmoid. A stall between columns that
+    agree to seven digits can meet it, if there are over 12. A gradient that you supply
+    is trusted. :func:`diagnose` looks for all these. The test is seldom met in float32,
+    on a corner or a staircase, or by a cost that always underflows and has an idle
+    weight.
+
+    A cost with no minimum may come within rounding of a limit while its weights grow.
+    The run then stops early, with the status ``"max_steps"`` and ``escaped`` true. One
+    that starts at the limit, or lands there in a single leap, can pass for converged.
 
     A run has **diverged** once the cost is not finite, or has climbed to 10¹⁰ times its
     size both at the start and at θ = 0. It then stops and keeps its finite steps, with
@@ -116,7 +120,8 @@ def minimize(
         path=np.array(path),
         costs=np.array(costs),
         steps=np.array(list(record)),
-        status=status,
+        status="max_steps" if rule.escaped else status,
+        escaped=rule.escaped,
         batch_size=batch_size,
         shuffle=shuffle,
         replace=replace,
@@ -142,10 +147,10 @@ def _follow(
             point = in_full(step)
             if rule.diverged(point.cost):
                 break
-            converged = test and rule.converged(point, step.k, last=False)
-            if keep or converged:
+            over = test and rule.is_over(point, step.k, last=False)
+            if keep or over:
                 record[step.k] = point.theta, point.cost
-            if converged:
+            if over:
                 return "converged", record
     end = in_full(step)
     if math.isfinite(end.cost):
@@ -154,5 +159,4 @@ def _follow(
         record[previous.k] = before.theta, before.cost
     if rule.diverged(end.cost):
         return "diverged", record
-    arrived = rule.converged(end, step.k, last=True)
-    return "converged" if arrived else "max_steps", record
+    return "converged" if rule.is_over(end, step.k, last=True) else "max_steps", record

@@ -17,6 +17,7 @@ _ENDINGS = {
     "max_steps": "stopped at max_steps, after",
     "diverged": "diverged after",
 }
+_ESCAPED = "found no minimum, only weights that grow for no gain, after"
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -28,6 +29,8 @@ class Run:
         costs: ``costs[i]`` is the full cost at ``path[i]``.
         steps: ``steps[i]`` is the number of updates that led to ``path[i]``.
         status: ``"converged"``, ``"max_steps"`` or ``"diverged"``.
+        escaped: Whether it stopped short of converging because weights grew for no
+            gain, as they do if the cost has a limit but no minimum.
         batch_size: Rows in a batch, or ``None`` for the full batch or a stream.
         shuffle: Whether batches came in random order.
         replace: Whether their rows were drawn with replacement.
@@ -44,6 +47,7 @@ class Run:
     shuffle: bool = True
     replace: bool = False
     streamed: bool = False
+    escaped: bool = False
 
     def __post_init__(self) -> None:
         for record in (self.path, self.costs, self.steps):
@@ -67,8 +71,9 @@ class Run:
             formatter={"float_kind": "{:.4g}".format},
         )
         steps = f"{self.n_steps} step{'' if self.n_steps == 1 else 's'}"
+        ending = _ESCAPED if self.escaped else _ENDINGS[self.status]
         return (
-            f"Run: {_ENDINGS[self.status]} {steps}\n"
+            f"Run: {ending} {steps}\n"
             f"  {self.method!r} on {self.objective!r}\n"
             f"  cost   {self.costs[0]:.5g} → {self.costs[-1]:.5g}\n"
             f"  theta  {weights}"

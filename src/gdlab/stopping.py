@@ -42,17 +42,29 @@ class StoppingRule:
         self.objective, self.method, self.tol = objective, method, tol
         self._start, self._before = start.theta, (start.theta, 0 * start.theta)
         self._alarm = DIVERGENCE_FACTOR * abs(start.cost)
+        self._first_cost = start.cost
+        self._marks = [(start.theta, start.cost)]  # where the cost last really changed
+        self.escaped = False
 
     def diverged(self, cost: float) -> bool:
         return not math.isfinite(cost) or (cost > self._alarm and cost > self._ceiling)
 
-    def converged(self, point: Point, k: int, *, last: bool) -> bool:
-        """Judge the point after ``k`` updates, which may be the run's ``last``."""
+    def is_over(self, point: Point, k: int, *, last: bool) -> bool:
+        """Say whether the run has converged after ``k`` updates, or has escaped."""
         if self.tol == 0:
             return False
+        scale = min(abs(point.cost), abs(self._first_cost - point.cost))
+        if abs(point.cost - self._marks[-1][1]) > 1e-10 * scale:
+            self._marks = [self._marks[-1], (point.theta, point.cost)]
         probe = _Probe(self, point, k, _AT_THE_END if last else _ON_THE_WAY)
         known = bool(np.isfinite(probe.slopes).all())
-        return known and self._has_arrived(probe, last) and not probe.has_faded()
+        if not (known and self._has_arrived(probe, last)) or probe.has_faded():
+            return False
+        self.escaped = any(
+            abs(cost - point.cost) <= 1e-8 * scale and probe.is_escaping(theta)
+            for theta, cost in self._marks
+        )
+        return True
 
     def _has_arrived(self, probe: "_Probe", last: bool) -> bool:
         point, theta = probe.point, probe.point.theta
@@ -121,6 +133,19 @@ class _Probe:
     def slopes_at(self, theta: Array) -> Array:
         cost, method = self.rule.objective, self.rule.method
         return or_nan(lambda w: method.residual(cost, cost.at(w), self.k), theta)
+
+    def is_escaping(self, earlier: Array) -> bool:
+        """Say whether weights have grown for no gain, and the cost will never turn up.
+
+        Some strides on, a bottom has risen on both sides, and a limit only behind.
+        """
+        theta, cost = self.point.theta, self.point.cost
+        if not (abs(theta) > 1.01 * abs(earlier) + 1e-9 * abs(theta).max()).any():
+            return False
+        way = 8 * (theta - earlier)
+        ahead, behind = (self._cost_at(theta + side) - cost for side in (way, -way))
+        lopsided = behind > 1e4 * max(ahead, 1e-14 * abs(cost))
+        return lopsided or bool(np.vdot(self.slopes_at(theta + way), way) < 0)
 
     def has_faded(self) -> bool:
         """Say whether the ground is level only because a slope was lost in rounding."""

@@ -66,7 +66,8 @@ CAUSES = {
         12, "The formula breaks down", "statistics",
         "Never form a probability in order to take its log. With logits z, a "
         "cross-entropy is logaddexp(0, z) - y * z, or logsumexp(z) - z[y] for several "
-        "classes. In a softmax, subtract the largest logit before exp.",
+        "classes. In a softmax, subtract the largest logit before exp. Likewise, a "
+        "Poisson cost is exp(z) - y * z; if exp overflows there, scale the features.",
         "Compute from logits, with F.cross_entropy or torch.logsumexp. "
         "torch.autograd.set_detect_anomaly(True) names the operation at fault.",
     ),

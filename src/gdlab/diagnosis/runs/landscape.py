@@ -82,6 +82,8 @@ def _open_valley(m: Measurements) -> bool:
     """Say whether the cost only creeps to its limit, along a line out to infinity."""
     if m.open_ended or m.best is not m.local:
         return False
+    if m.run.escaped and m.gap <= 1e-6 * abs(m.last):
+        return True
     theta = m.local.theta
     for direction in theta, probes.curvatures(m.smooth, theta)[2]:
         out = direction * np.vdot(theta, direction) / np.vdot(direction, direction)
