@@ -399,5 +399,4 @@ def test_a_lopsided_minimum_is_no_escape(cost, constant, method):
     run = minimize(
         gdlab.Function(lambda w: constant + cost(w)), method, -3, max_steps=99
     )
-    assert not run.escaped
-    assert run.status == "converged" or constant == 1e14  # which hides a hinge's edge
+    assert (run.status, run.escaped) == ("converged", False)

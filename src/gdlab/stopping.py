@@ -188,7 +188,7 @@ class _Probe:
         rises = (look(outer + beyond)[0] for beyond in (0.01, 0.03, 0.1, 0.3, 1))
         rise = max(filter(math.isfinite, rises), default=0)  # the domain may end
         rounding = 1e-13 * abs(self.point.cost)
-        soft = rise > rounding and edge < rounding + 1e-11 * rise
+        soft = rise > rounding and edge < min(rounding, 1e-6 * rise) + 1e-11 * rise
         return bool(soft or 0 < edge < 1e-200)
 
     def bottom(self, weight: float) -> Array | None:
