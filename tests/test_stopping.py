@@ -1,9 +1,10 @@
 import autograd.numpy as anp
 import numpy as np
 import pytest
-from autograd.scipy.special import erf, expit
+from autograd.scipy.special import erf, expit, logsumexp
 from autograd.scipy.stats import norm
 from numpy.testing import assert_allclose
+from sklearn.datasets import load_iris
 
 import gdlab
 from gdlab import GradientDescent, LeastSquares, minimize
@@ -400,3 +401,29 @@ def test_a_lopsided_minimum_is_no_escape(cost, constant, method):
         gdlab.Function(lambda w: constant + cost(w)), method, -3, max_steps=99
     )
     assert (run.status, run.escaped) == ("converged", False)
+
+
+@pytest.mark.parametrize("method", [gdlab.Newton(), gdlab.LBFGS()])
+@pytest.mark.parametrize("steps", [5, 10, 15])
+def test_resuming_does_not_turn_a_limit_into_a_minimum(method, steps):
+    cost = counts_with_a_rare_group(0, mixed=True, width=1)
+    start = minimize(cost, gdlab.Newton(), np.zeros(3), max_steps=steps).theta
+    run = minimize(cost, method, start, max_steps=100)
+    assert (run.status, run.escaped) == ("max_steps", True)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_escape_is_remembered_while_rounding_moves_the_weights(seed):
+    X, y = load_iris(return_X_y=True)
+    X = gdlab.add_intercept(gdlab.Standardizer().fit_transform(X))
+    cost = gdlab.Function(
+        lambda W: anp.mean(logsumexp(X @ W, axis=1) - (X @ W)[np.arange(150), y])
+    )
+    start = np.random.default_rng(seed).normal(0, 0.01, (5, 3))
+    assert minimize(cost, gdlab.Newton(), start, max_steps=90).escaped
+
+
+@pytest.mark.parametrize("strength", [1e-8, 1e-10, 1e-12])
+def test_the_slightest_penalty_leaves_no_escape(strength):
+    cost = gdlab.Logistic(gdlab.add_intercept([0, 1, 1, 1]), [1, 0, 1, 1])
+    assert minimize(cost + gdlab.L2(strength), gdlab.Newton()).status == "converged"

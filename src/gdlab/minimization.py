@@ -48,8 +48,9 @@ def minimize(
     weight.
 
     A cost with no minimum may come within rounding of a limit while its weights grow.
-    The run then stops early, with the status ``"max_steps"`` and ``escaped`` true. One
-    that starts at the limit, or lands there in a single leap, can pass for converged.
+    The status is then ``"max_steps"``, though the run may stop early, and ``escaped``
+    is true. A run that starts at the limit, or lands there in one leap, can pass for
+    converged, and a minimum shallower than about 10⁻⁹ of the cost can pass for a limit.
 
     A run has **diverged** once the cost is not finite, or has climbed to 10¹⁰ times its
     size both at the start and at θ = 0. It then stops and keeps its finite steps, with
@@ -113,6 +114,7 @@ def minimize(
 
             rest = tqdm(rest, total=max_steps, unit="step")
         status, record = _follow(first, rest, in_full, rule, epoch, record_every)
+    escaped = rule.escaped and status != "diverged"
     path, costs = zip(*record.values(), strict=True)
     return Run(
         objective=objective,
@@ -120,8 +122,8 @@ def minimize(
         path=np.array(path),
         costs=np.array(costs),
         steps=np.array(list(record)),
-        status="max_steps" if rule.escaped else status,
-        escaped=rule.escaped,
+        status="max_steps" if escaped else status,
+        escaped=escaped,
         batch_size=batch_size,
         shuffle=shuffle,
         replace=replace,

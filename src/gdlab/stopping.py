@@ -53,18 +53,25 @@ class StoppingRule:
         """Say whether the run has converged after ``k`` updates, or has escaped."""
         if self.tol == 0:
             return False
-        scale = min(abs(point.cost), abs(self._first_cost - point.cost))
-        if abs(point.cost - self._marks[-1][1]) > 1e-10 * scale:
-            self._marks = [self._marks[-1], (point.theta, point.cost)]
         probe = _Probe(self, point, k, _AT_THE_END if last else _ON_THE_WAY)
         known = bool(np.isfinite(probe.slopes).all())
-        if not (known and self._has_arrived(probe, last)) or probe.has_faded():
-            return False
-        self.escaped = any(
-            abs(cost - point.cost) <= 1e-8 * scale and probe.is_escaping(theta)
+        over = known and self._has_arrived(probe, last) and not probe.has_faded()
+        if not getattr(getattr(self.objective, "penalty", None), "strength", 0):
+            self._look_for_escape(probe, over)  # a penalty would stop one
+        return over
+
+    def _look_for_escape(self, probe: "_Probe", over: bool) -> None:
+        """Look at each test, since rounding later sends the weights wandering."""
+        point = probe.point
+        # A huge constant in the cost must not make the whole fall look slight.
+        scale = min(abs(point.cost), 1e6 * abs(self._first_cost - point.cost))
+        if abs(point.cost - self._marks[-1][1]) > 1e-10 * scale:
+            self._marks = [self._marks[-1], (point.theta, point.cost)]
+            self.escaped = False
+        self.escaped = self.escaped or any(
+            abs(cost - point.cost) <= 1e-8 * scale and probe.is_escaping(theta, over)
             for theta, cost in self._marks
         )
-        return True
 
     def _has_arrived(self, probe: "_Probe", last: bool) -> bool:
         point, theta = probe.point, probe.point.theta
@@ -134,18 +141,20 @@ class _Probe:
         cost, method = self.rule.objective, self.rule.method
         return or_nan(lambda w: method.residual(cost, cost.at(w), self.k), theta)
 
-    def is_escaping(self, earlier: Array) -> bool:
+    def is_escaping(self, earlier: Array, over: bool) -> bool:
         """Say whether weights have grown for no gain, and the cost will never turn up.
 
-        Some strides on, a bottom has risen on both sides, and a limit only behind.
+        Some strides on, a bottom has risen on both sides. A limit has risen only
+        behind, and far faster than the parabola of a hinge.
         """
         theta, cost = self.point.theta, self.point.cost
         if not (abs(theta) > 1.01 * abs(earlier) + 1e-9 * abs(theta).max()).any():
             return False
         way = 8 * (theta - earlier)
-        ahead, behind = (self._cost_at(theta + side) - cost for side in (way, -way))
-        lopsided = behind > 1e4 * max(ahead, 1e-14 * abs(cost))
-        return lopsided or bool(np.vdot(self.slopes_at(theta + way), way) < 0)
+        places = theta + way, earlier, theta - way
+        ahead, gain, behind = (self._cost_at(place) - cost for place in places)
+        lopsided = behind > 1e4 * max(ahead, gain, 1e-14 * abs(cost))
+        return lopsided or bool(over and np.vdot(self.slopes_at(theta + way), way) < 0)
 
     def has_faded(self) -> bool:
         """Say whether the ground is level only because a slope was lost in rounding."""
