@@ -245,3 +245,11 @@ def test_a_column_repeated_in_other_units_spoils_no_prediction():
         model = LinearRegression().fit(np.c_[celsius, 1.8 * celsius + 32], y)
     assert "suffer" not in str(caught[0].message)
     assert model.run_.status == "converged"
+
+
+def test_collinear_columns_are_not_blamed_for_a_slow_rate():
+    X = np.c_[np.arange(30), np.eye(3)[np.arange(30) % 3]]
+    model = LinearRegression(method=gdlab.Adam(0.05), max_steps=50)
+    with pytest.warns(ConvergenceWarning, match="collinear.*Raise max_steps") as caught:
+        model.fit(X, 30_000 + 900 * X[:, 0])
+    assert "suffer" not in str(caught[0].message)

@@ -83,3 +83,8 @@ def test_converged_means_there_and_there_means_converged(kind, name):
     for seed in range(3):
         status, true = trial(kind, name, seed)
         assert true, (status, seed)
+
+
+def test_a_weight_thrown_far_up_a_gentle_slope_has_not_converged():
+    status, _ = trial("exp", "heavy ball", 46)
+    assert status == "max_steps"

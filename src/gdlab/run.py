@@ -30,7 +30,7 @@ class Run:
         steps: ``steps[i]`` is the number of updates that led to ``path[i]``.
         status: ``"converged"``, ``"max_steps"`` or ``"diverged"``.
         escaped: Whether it stopped short of converging because weights grew for no
-            gain, as they do if the cost has a limit but no minimum.
+            gain, as they do on a plateau, or if the cost has a limit but no minimum.
         batch_size: Rows in a batch, or ``None`` for the full batch or a stream.
         shuffle: Whether batches came in random order.
         replace: Whether their rows were drawn with replacement.

@@ -208,6 +208,11 @@ class _Probe:
         """
         theta, few = self.point.theta, self.point.theta.size <= _FEW_WEIGHTS
         noise, fall, step, longest = self._negligible(weight)
+        # A few directions can miss a weight that was thrown far up a gentle slope.
+        outward = float(np.vdot(self.slopes, theta))
+        far = not few and 1e-9 * outward > fall > 0
+        if far and np.vdot(self._change(theta, -1e-6), theta) > -outward / 2:
+            return None
         best, left = theta, self.slopes  # the bottom so far, and the gradient there
         tried: list[tuple[Array, Array]] = []
         for i in range(theta.size if few else self.demands.directions):

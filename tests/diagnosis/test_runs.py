@@ -205,3 +205,17 @@ def test_every_cause_points_to_a_heading_of_a_clinic(name):
     )
     assert {f"## {cause.section}", f"### {cause.section}"} & set(lines)
     assert cause.reading.endswith(f"chapter {cause.chapter}, {title[2:]}.")
+
+
+@pytest.mark.parametrize("miss", [1e-9, 1e-12, 1e-15])
+def test_a_start_beside_a_minimum_of_zero_is_no_funnel(miss):
+    cost = Function(lambda w: (1 - w[0]) ** 2 + 100 * (w[1] - w[0] ** 2) ** 2)
+    run = minimize(cost, gdlab.Newton(), [1 + miss, 1])
+    assert gdlab.diagnose(run).verdict == "healthy"
+
+
+def test_a_cost_of_directions_alone_has_a_minimum():
+    cost = Function(lambda w: anp.sum(np.r_[0.5, 2, 5, 9, 20] * w * w) / (w @ w))
+    start = [-0.4, -1.9, -0.1, -0.8, 1.1]
+    run = minimize(cost, gdlab.Adam(0.05), start, max_steps=100)
+    assert "no-minimum" not in gdlab.diagnose(run).causes

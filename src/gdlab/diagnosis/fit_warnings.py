@@ -7,6 +7,8 @@ import numpy as np
 from gdlab.diagnosis.detectors import conditioning, margins, separation
 from gdlab.objectives.classification import Logistic, Softmax
 from gdlab.objectives.linear import LinearObjective
+from gdlab.optimizers.lbfgs import LBFGS
+from gdlab.optimizers.newton import Newton
 from gdlab.run import Run
 
 # Past this κ, rounding alone can reach the sixth digit of a weight.
@@ -34,9 +36,12 @@ def complaint(
             ]
             short = False
     limit = _SLOW_KAPPA if short else _UNRELIABLE_KAPPA
-    if not penalised and (collinear := _collinearity(cost, columns, limit)):
-        findings.append(collinear + _hidden_fall(run, cost))
-    elif short:
+    collinear = "" if penalised else _collinearity(cost, columns, limit)
+    # Under any other method, a learning rate may be what held the fit back.
+    slow = short and not (collinear and isinstance(run.method, Newton | LBFGS))
+    if collinear:
+        findings.append(collinear + ("" if slow else _hidden_fall(run, cost)))
+    if slow:
         findings.append("Raise max_steps, or ask gdlab.diagnose(model.run_) why.")
     return " ".join(findings)
 

@@ -75,12 +75,14 @@ def _is_needle(m: Measurements, bottom: Optimum) -> bool:
     rise = m.objective.at(probes.nudged(bottom.theta, 1e-8)).cost - bottom.cost
     modest = probes.size_of(bottom.theta) < 1e3 and m.objective.differentiable
     fall = m.first - bottom.cost
-    return modest and rise > 0.05 * fall > 1e-3 * abs(m.first) and not m.convex
+    # From a start beside a minimum of 0, any change undoes the whole fall.
+    far = not np.allclose(bottom.theta, m.start, rtol=1e-3, atol=1e-6)
+    return modest and far and rise > 0.05 * fall > 1e-3 * abs(m.first) and not m.convex
 
 
 def _open_valley(m: Measurements) -> bool:
     """Say whether the cost only creeps to its limit, along a line out to infinity."""
-    if m.open_ended or m.best is not m.local:
+    if m.open_ended or m.best is not m.local or _ignores_scale(m):
         return False
     if m.run.escaped and m.gap <= 1e-6 * abs(m.last):
         return True
@@ -100,6 +102,12 @@ def _open_valley(m: Measurements) -> bool:
             if creeps and late.min() >= -1e-6 * abs(m.last) - 1e-12 * abs(m.first):
                 return True
     return False
+
+
+def _ignores_scale(m: Measurements) -> bool:
+    """Say whether only the direction of the weights counts, as in a cosine."""
+    costs = [m.objective.at(m.start * factor).cost for factor in (0.01, 7)]
+    return bool(m.start.any() and np.allclose(costs, m.first, rtol=1e-9, atol=0))
 
 
 def _is_classifier(m: Measurements) -> bool:
