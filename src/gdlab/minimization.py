@@ -48,9 +48,10 @@ def minimize(
     weight.
 
     A cost with no minimum may come within rounding of a limit while its weights grow.
-    The status is then ``"max_steps"``, though the run may stop early, and ``escaped``
-    is true. A run that starts at the limit, or lands there in one leap, can pass for
-    converged, and a minimum shallower than about 10⁻⁹ of the cost can pass for a limit.
+    The status is then ``"max_steps"``, though the run may stop early. ``escaped`` says
+    whether that growth was seen; it is often missed, and always if the limit is 0.
+    A run that starts at the limit, or lands there in one leap, can pass for converged,
+    and a minimum shallower than about 10⁻⁹ of the cost can pass for a limit.
 
     A run has **diverged** once the cost is not finite, or has climbed to 10¹⁰ times its
     size both at the start and at θ = 0. It then stops and keeps its finite steps, with
