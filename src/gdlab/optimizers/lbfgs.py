@@ -8,7 +8,7 @@ import numpy as np
 from gdlab._checks import Array, check_count
 from gdlab.objectives.base import Objective, Point
 from gdlab.optimizers.base import Optimizer, require_smooth
-from gdlab.optimizers.line_search import backtrack
+from gdlab.optimizers.line_search import backtrack, try_move
 
 # A step s, the change y that it made to the gradient, and sᵀy; oldest first.
 Pairs: TypeAlias = tuple[tuple[Array, Array, float], ...]
@@ -68,7 +68,7 @@ def _search(objective: Objective, point: Point, move: Array) -> Point:
     move = moved.theta - point.theta
     while np.vdot(moved.gradient, move) < 0.9 * np.vdot(point.gradient, move) < 0:
         move = 2 * move
-        further = objective.at(np.asarray(point.theta + move))
+        further = try_move(objective, point, move, last=False)
         if not -np.inf < further.cost <= moved.cost:
             break
         moved = further

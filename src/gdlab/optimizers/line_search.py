@@ -1,11 +1,12 @@
 """Finding a step by trying it."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from gdlab._checks import Array, check_number
-from gdlab.finite_differences import or_nan
+from gdlab.finite_differences import UNDEFINED, or_nan
 from gdlab.objectives.base import Objective, Point
 from gdlab.optimizers.base import Optimizer, require_smooth
 
@@ -50,7 +51,7 @@ def backtrack(
     """Shorten ``move`` until it meets Armijo's condition; stay put if it never does."""
     slope, t = float(np.vdot(point.gradient, move)), 1.0
     while t > _SHORTEST:
-        trial = objective.at(np.asarray(point.theta + t * move))
+        trial = try_move(objective, point, t * move, last=t * shrink <= _SHORTEST)
         change = trial.cost - point.cost
         if abs(change) <= _ROUNDING * abs(point.cost):
             # Costs no longer tell the points apart, but the mean slope between does.
@@ -59,6 +60,17 @@ def backtrack(
             return trial
         t *= shrink
     return point
+
+
+def try_move(objective: Objective, point: Point, move: Array, *, last: bool) -> Point:
+    """Evaluate a trial. An error means "too far", unless no shorter move is left."""
+    theta = np.asarray(point.theta + move)
+    try:
+        return objective.at(theta)
+    except UNDEFINED:
+        if last or abs(move).max() <= _ROUNDING * abs(theta).max():
+            raise
+        return Point(theta, math.nan, lambda: math.nan * theta)
 
 
 def _slope_at(trial: Point, move: Array) -> float:
