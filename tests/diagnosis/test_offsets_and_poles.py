@@ -4,6 +4,7 @@ import autograd.numpy as anp
 import numpy as np
 import pytest
 from autograd import grad, hessian
+from autograd.scipy.special import logsumexp
 
 import gdlab
 from gdlab import LBFGS, Adam, Function, GradientDescent, minimize
@@ -296,3 +297,38 @@ def test_the_cure_for_a_wrong_gradient_suits_the_size_of_the_weights(unit):
     assert found.causes == ["wrong-gradient"]
     cured = paste(found.findings[0].cure, run)["cured"]
     assert cured.theta / unit == pytest.approx(2, 1e-4)
+
+
+def test_a_minimum_beside_the_edge_of_the_domain_leaves_no_weight_behind():
+    found = diagnose(lambda w: 50 * w[0] - anp.log(w[0]), Adam(0.01), [1.0])
+    assert found.verdict == "healthy"
+
+
+def test_a_constant_that_drowns_every_weight_is_suspected():
+    found = diagnose(lambda w: 1e9 + anp.sum((w - 2) ** 2), LBFGS(), [0.0, 0.0])
+    assert found.verdict == "unknown"
+    assert "large constant term" in found.summary
+
+
+@pytest.mark.parametrize("total", [anp.mean, anp.sum])
+def test_counts_are_not_taken_for_classes_when_their_cost_is_a_sum(total):
+    design = np.c_[np.ones(400), X[:, 0], X[:, 1] > 1]
+    counts = np.random.default_rng(0).poisson(2, 400) * (X[:, 1] <= 1)
+
+    def poisson(w):
+        return total(anp.exp(design @ w) - counts * (design @ w))
+
+    assert diagnose(poisson, LBFGS(), np.zeros(3)).causes == ["no-minimum"]
+
+
+@pytest.mark.parametrize("total", [anp.mean, anp.sum])
+@pytest.mark.parametrize("classes", [2, 3, 5])
+def test_classes_are_separable_whether_their_cost_is_a_mean_or_a_sum(classes, total):
+    labels = np.arange(60) % classes
+
+    def cross_entropy(w):
+        scores = np.eye(classes)[labels] @ w
+        return total(logsumexp(scores, axis=1) - scores[np.arange(60), labels])
+
+    found = diagnose(cross_entropy, Adam(0.1), np.zeros((classes, classes)))
+    assert found.causes[0] == "separable"

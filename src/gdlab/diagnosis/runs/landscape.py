@@ -40,7 +40,8 @@ def no_minimum(m: Measurements) -> str:
     if not _is_classifier(m) and _open_valley(m):
         return (
             f"The cost falls towards {rough(0 if m.exact else m.optimum.cost)} as some "
-            "weights grow, and never gets there: larger ones always cost a little less."
+            "weights grow, and levels off. Where we looked, larger ones cost less, "
+            "or at most a millionth more."
         )
     return ""
 
@@ -111,10 +112,9 @@ def _ignores_scale(m: Measurements) -> bool:
 
 
 def _is_classifier(m: Measurements) -> bool:
-    """Say whether zero weights cost log K, or n log 2, as in a cross-entropy."""
-    at_zero = m.bare.at(np.zeros(m.end.shape)).cost
-    counts = np.array([np.exp(at_zero), at_zero / np.log(2), at_zero / np.log(3)])
-    return bool(at_zero > 0 and (abs(counts - counts.round()) < 1e-6).any())
+    """Say whether zero weights cost log K, or n log K, as in a cross-entropy."""
+    rows = m.bare.at(np.zeros(m.end.shape)).cost / np.log(np.arange(2, 101))
+    return bool(((abs(rows - rows.round()) < 1e-6) & (rows > 0.5) & (rows < 1e8)).any())
 
 
 def separable(m: Measurements) -> str:

@@ -18,6 +18,7 @@ TESTS = {
 }
 # With no optimum to go by: the shares of the possible fall that are good, and poor.
 _GOOD, _POOR = 0.75, 0.6
+_CONSTANT = "If the cost has a large constant term, leave it out and ask again."
 
 
 class Tests:
@@ -77,14 +78,16 @@ def _examine(m: Measurements, test: Tests) -> tuple[bool, str]:
         )
     if code_faults.ignored(m) and test("not-updated"):
         return False, f"{_ending(m)}."
+    # Only a linear model's cost is known everywhere. Any other may turn up far out.
+    endless = f"This cost {'has' if m.model else 'seems to have'} no minimum."
     if test("no-minimum"):
-        return False, "This cost has no minimum."
+        return False, endless
     if test("unstable-formula"):
         return False, f"{_ending(m)}."
     if test("separable"):
         if m.diverged or m.gap > (1 - _GOOD) * m.span:
             _find_causes(m, test)
-        return False, "This cost has no minimum."
+        return False, endless
     if m.open_ended:
         return _judge_progress(m, test)
     if _certified(m):
@@ -164,9 +167,9 @@ def _judge_minimum(m: Measurements) -> tuple[bool, str]:
     places = [] if m.model or m.exact else [m.end, m.local.theta]
     if any(m.idle(place, one_side=not m.corner).any() for place in places):
         return False, (
-            f"{_ending(m)}. No search went much lower, but some weights have no effect "
-            "there, and level ground need not be a minimum. Try another start or, if "
-            "they keep growing, a penalty."
+            f"{_ending(m)}. No search went much lower, but some weights change the "
+            "cost there by under a billionth, and level ground need not be a minimum. "
+            "Try another start or, if they keep growing, a penalty. " + _CONSTANT
         )
     if doubt := _began_close(m):
         return False, f"{_good_news(m)} {doubt}"
@@ -197,20 +200,20 @@ def _began_close(m: Measurements) -> str:
     if m.model or m.exact or m.gap <= m.rise(m.optimum, 0.02):
         return ""
     began, best = m.first - m.optimum.cost, m.optimum.theta
-    cure = "If the cost has a large constant term, leave it out and ask again."
     if m.gap > began / 10:
         gaps = f"only {rough(began)} above that, and ends {rough(m.gap)} above"
-        return f"But it began {gaps}. {cure}"
+        return f"But it began {gaps}. {_CONSTANT}"
     # The whole fall may be that of the other weights.
     left = abs(m.end - best)
     behind = (left > 10 * abs(m.end - m.start)) & (left > abs(best) / 2)
-    if not m.objective.at(np.where(behind, m.end, best)).cost >= m.last - m.gap / 2:
+    held_back = m.objective.at(np.where(behind, m.end, best)).cost
+    if not (behind.any() and held_back >= m.last - m.gap / 2):
         return ""
     j = np.argmax(behind * left)
     here, there = rough(m.end.flat[j]), rough(best.flat[j])
     return (
         f"But weight {j} has hardly left {here}, and a search takes it to {there}. "
-        f"Try another start. {cure}"
+        f"Try another start. {_CONSTANT}"
     )
 
 
