@@ -1,12 +1,15 @@
 """The notebooks and the wheel in the site, and the buttons that lead to them."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
 import nbformat
 from sphinx.application import Sphinx
+from sphinx.builders import Builder
 from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
+from sphinx.util.parallel import ParallelTasks, SerialTasks
 
 from gdlab.book.portable.installing import FOLDER, WHEEL, sources
 from gdlab.book.portable.markdown import NotPortable
@@ -19,8 +22,21 @@ _GITHUB = "https://github.com/"
 
 
 def setup(app: Sphinx) -> None:
+    # Sphinx writes its pages on one core, so the notebooks take another. Its tasks
+    # fork, which is safe only on Linux.
+    tasks = ParallelTasks(1) if sys.platform == "linux" else SerialTasks()
+
+    def start(app: Sphinx, builder: Builder) -> None:
+        if builder.format == "html":
+            tasks.add_task(lambda: _write_notebooks(app))
+
+    def finish(app: Sphinx) -> list[Any]:
+        tasks.join()
+        return []
+
     app.connect("source-read", _complete_run_it)
-    app.connect("html-collect-pages", _write_notebooks)
+    app.connect("write-started", start)
+    app.connect("html-collect-pages", finish)
     app.connect("html-page-context", _add_buttons, priority=900)  # after the theme's
 
 
@@ -42,7 +58,7 @@ def _in_colab(app: Sphinx, page: str) -> str | None:
     )
 
 
-def _write_notebooks(app: Sphinx) -> list[Any]:
+def _write_notebooks(app: Sphinx) -> None:
     # This loads pandas, which at the top would delay the first chapter's run.
     from gdlab.teaching.platforms.wheel import write_wheel
 
@@ -55,7 +71,6 @@ def _write_notebooks(app: Sphinx) -> list[Any]:
         except NotPortable as error:
             message = f"gdlab.book.portable has no plain Markdown for {error}"
             logging.getLogger(__name__).warning(message, location=page)
-    return []
 
 
 def _add_buttons(
