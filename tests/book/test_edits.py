@@ -24,6 +24,8 @@ EDITS = [
     ("02", "(-0.15, 1.5, 0.0)", "(1.5, 5)"),
     ("02", "([0, 1], [0.1, -1])", "([0.01, 1],)"),
     ("02", "([0, 0, 0], [0, 5, -5])", "([0, 0, 0],)"),
+    ("02b", "(0.1, 0.5, 0.85, 1.05)", "(1, 1.01)"),
+    ("02b", "alpha, steps = 0.25, 20", "alpha, steps = 0.05, 3"),
     ("02b", "two_rates = (0.57, 0.59)", "two_rates = (0.3, 0.59)"),
     ("03", "names = datasets.AMES_FEATURES", 'names = ["living_area", "lot_area"]'),
     ("03", "[1e-1, 1e-4, 1e-7, 1e-8]", "[1e-4]"),
@@ -221,6 +223,8 @@ def test_the_prose_admits_that_a_run_never_arrived():
     ("run", "statement"),
     [
         ("02b", "the two rates are 0.57 and 0.59"),
+        ("02b", "the cost falls, and then levels out"),
+        ("06c", "there are three classes"),
         ("03b", "the training rows are x = 1, 2, 3 and y = 3, 5, 7"),
         ("03b", "the runs are 1% below 2/L and 1% above it"),
         ("03b", "the raw run lasted ten thousand steps"),
@@ -233,6 +237,10 @@ def test_the_prose_admits_that_a_run_never_arrived():
 )
 def test_prose_that_cannot_follow_an_edit_says_so(run, statement):
     assert f"It says: {statement}" in outcome(run).printed
+
+
+def test_a_factor_just_past_the_limit_is_not_rounded_to_it():
+    assert outcome("02b").quoted["factors_text"] == "−1, −1.02"
 
 
 def test_the_line_of_chapter_03_follows_its_targets():

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 
 import gdlab
 from gdlab import plots
+from gdlab.plots.sketches import convergence
 from tests.helpers import random_regression, three_points
 
 
@@ -68,3 +69,23 @@ def test_every_item_gets_a_colour():
     assert items == tuple(range(8))
     assert colors[0] == plots.SERIES[2]
     assert set(colors[:6]) == set(plots.SERIES)
+
+
+@pytest.mark.parametrize("gap", [-0.01, 0, 0.01])
+def test_labels_of_points_that_meet_do_not_cover_each_other(gap):
+    fig, ax = plt.subplots()
+    for place, name in enumerate(["first", "second", "third"]):
+        plots.label(name, (0.5, 0.5 + place * gap), ax=ax)
+    plots.label("apart", (0.1, 0.5), ax=ax)
+    for _ in "12":  # a notebook draws a figure more than once
+        fig.draw_without_rendering()
+        *close, apart = (words.get_window_extent() for words in ax.texts)
+        steps = np.diff(sorted(box.y0 for box in close))
+        assert_allclose(steps, apart.height, rtol=0.3)
+        assert close[0].y0 == pytest.approx(apart.y0, abs=2)
+
+
+def test_rounding_errors_are_not_drawn_as_a_broken_bound():
+    run, bound = [1, 1e-8, 0, 1e-16, -1e-16], [1, 1e-5, 1e-10, 1e-15, 1e-20]
+    ax = convergence.against(range(5), run, bound, ax=plt.subplots()[1])
+    assert [np.isfinite(line.get_ydata()).sum() for line in ax.lines] == [2, 3]

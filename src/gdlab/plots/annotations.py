@@ -6,7 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.patheffects import withStroke
-from matplotlib.text import Annotation
+from matplotlib.text import Annotation, Text
+from matplotlib.transforms import Affine2D
 from matplotlib.typing import ColorType
 from numpy.typing import ArrayLike
 
@@ -37,6 +38,24 @@ class _Label(Annotation):
         place = (axes.transData - axes.transAxes).transform(self.xy)
         return super().get_visible() and bool((abs(place - 0.5) < 0.8).all())
 
+    def update_positions(self, renderer: Any) -> None:
+        """Step up or down, clear of earlier labels: only now are the limits known."""
+        super().update_positions(renderer)
+        axes: Any = self.axes
+        texts = list(axes.texts)
+        if self.arrow_patch or self not in texts:
+            return
+        others = [t for t in texts[: texts.index(self)] if isinstance(t, _Label)]
+        boxes = [Text.get_window_extent(t, renderer) for t in others if t.get_visible()]
+        own, lift, way = Text.get_window_extent(self, renderer), 0.0, 0
+        for _ in boxes:
+            letters = own.translated(0, lift).padded(-2)
+            if (hit := next(filter(letters.overlaps, boxes), None)) is None:
+                break
+            way = way or (1 if own.y0 > hit.y0 else -1)
+            lift = hit.y1 - own.y0 if way > 0 else hit.y0 - own.y1
+        self.set_transform(self.get_transform() + Affine2D().translate(0, lift))
+
 
 def label(
     text: str,
@@ -48,7 +67,8 @@ def label(
 ) -> Axes:
     """Write ``text`` beside the point ``xy``, on the side that ``offset`` points to.
 
-    The offset is in typographic points. Pale colours are darkened to stay legible.
+    The offset is in typographic points. Pale colours are darkened to stay legible, and
+    a label that would cover an earlier one moves up or down.
     """
     ha = ("center", "left", "right")[int(np.sign(offset[0]))]
     va = ("center", "bottom", "top")[int(np.sign(offset[1]))]

@@ -56,9 +56,17 @@ def against(
     color: str = MODEL,
     **settings: object,
 ) -> Axes:
-    """Draw a run and its dashed bound on a log axis. Further keywords set the axes."""
-    ax.plot(steps, drawable(observed), color=color, label=names[0])
-    ax.plot(steps, drawable(bound), "--", color=INK, linewidth=1.1, label=names[1])
+    """Draw a run and its dashed bound on a log axis. Further keywords set the axes.
+
+    Each ends once it has fallen by 14 powers of ten, since rounding errors below that
+    would seem to break the bound.
+    """
+    run, limit = drawable(observed), drawable(bound)
+    rounding = 1e-14 * np.nan_to_num(abs(run[:1]))
+    for heights in run, limit:
+        heights[np.logical_or.accumulate(abs(heights) < rounding)] = np.nan
+    ax.plot(steps, run, color=color, label=names[0])
+    ax.plot(steps, limit, "--", color=INK, linewidth=1.1, label=names[1])
     ax.set(xlabel="step $k$", yscale="log")
     ax.set(**settings)
     return label_lines(ax)

@@ -62,5 +62,6 @@ def weight_paths(path: pd.DataFrame, named: Sequence[str], *, ax: Axes) -> Axes:
     for name, color in colored(name for name in named if name in path):
         ax.plot(path[name], color=color, label=name.replace("_", " "))
     ax.set(xscale="log", xlabel="strength of the penalty $γ$")
+    ax.tick_params(which="minor", labelbottom=False)  # they collide on a short path
     ax.set_xlim(path.index.max(), path.index.min())
     return ax
