@@ -427,3 +427,15 @@ def test_an_escape_is_remembered_while_rounding_moves_the_weights(seed):
 def test_the_slightest_penalty_leaves_no_escape(strength):
     cost = gdlab.Logistic(gdlab.add_intercept([0, 1, 1, 1]), [1, 0, 1, 1])
     assert minimize(cost + gdlab.L2(strength), gdlab.Newton()).status == "converged"
+
+
+@pytest.mark.parametrize("constant", [0, 1e3])
+@pytest.mark.parametrize("power", [1, 2])
+@pytest.mark.parametrize("centre", [3, 0.1, 1e4])
+def test_a_variance_that_shrinks_for_ever_has_not_converged(centre, power, constant):
+    def cost(w):
+        variance = w[1] ** power
+        return anp.log(variance) + (centre - w[0]) ** 2 / variance + constant
+
+    run = minimize(gdlab.Function(cost), gdlab.Newton(), [centre - 1, 1], max_steps=60)
+    assert run.status != "converged"

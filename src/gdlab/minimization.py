@@ -1,7 +1,7 @@
 """Run the loop until a stopping rule is met, and keep a record."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from gdlab._checks import Array, Seed, check_count, check_number
 from gdlab.batching import batches, steps_per_epoch
+from gdlab.finite_differences import UNDEFINED
 from gdlab.loop import Step, costs_in, descend, first_weights
 from gdlab.objectives.advice import check_start
 from gdlab.objectives.base import Objective, Point
@@ -50,8 +51,9 @@ def minimize(
     A cost with no minimum may come within rounding of a limit while its weights grow.
     The status is then ``"max_steps"``, though the run may stop early. ``escaped`` says
     whether that growth was seen; it is often missed, and always if the limit is 0.
-    A run that starts at the limit, or lands there in one leap, can pass for converged,
-    and a minimum shallower than about 10⁻⁹ of the cost can pass for a limit.
+    A run that starts at the limit, lands there in one leap, or meets it in a formula
+    that has lost its digits can pass for converged, and a minimum shallower than about
+    10⁻⁹ of the cost can pass for a limit.
 
     A run has **diverged** once the cost is not finite, or has climbed to 10¹⁰ times its
     size both at the start and at θ = 0. It then stops and keeps its finite steps, with
@@ -109,7 +111,7 @@ def minimize(
         first = next(loop)
         check_start(objective, point := in_full(first))
         rule = StoppingRule(objective, method, point, tol)
-        rest: Iterable[Step] = islice(loop, max_steps)
+        rest: Iterable[Step] = _saying_where(first, islice(loop, max_steps))
         if progress:
             from tqdm import tqdm
 
@@ -130,6 +132,20 @@ def minimize(
         replace=replace,
         streamed=stream is not None,
     )
+
+
+def _saying_where(step: Step, rest: Iterable[Step]) -> Iterator[Step]:
+    """Pass on the steps, and add to an error how far they had come."""
+    try:
+        for step in rest:
+            yield step
+    except UNDEFINED as error:
+        error.add_note(
+            f"This ended the run after step {step.k}, at the weights {step.theta}. "
+            "If the cost is undefined near there, let it return NaN in place of "
+            "raising: that keeps the run for gdlab.diagnose."
+        )
+        raise
 
 
 def _follow(

@@ -55,7 +55,8 @@ class StoppingRule:
             return False
         probe = _Probe(self, point, k, _AT_THE_END if last else _ON_THE_WAY)
         known = bool(np.isfinite(probe.slopes).all())
-        over = known and self._has_arrived(probe, last) and not probe.has_faded()
+        over = known and self._has_arrived(probe, last)
+        over = over and not (probe.has_faded() or probe.is_in_a_funnel(self._start))
         if not getattr(getattr(self.objective, "penalty", None), "strength", 0):
             self._look_for_escape(probe, over)  # a penalty would stop one
         return over
@@ -90,6 +91,8 @@ class StoppingRule:
             return False
         zero = 1e-5 * abs(best - theta).max() + 2e-13 * abs(theta).max()
         others = abs(best)[abs(best) > zero]
+        if math.isnan(probe.cost_at(theta * (abs(best) > zero))):
+            return False  # as for a variance, 0 is no place to arrive
         return others.size > 0 and probe.bottom(weight=others.min()) is not None
 
     def _may_be_near(self, point: Point, slopes: Array) -> bool:
@@ -152,9 +155,20 @@ class _Probe:
             return False
         way = 8 * (theta - earlier)
         places = theta + way, earlier, theta - way
-        ahead, gain, behind = (self._cost_at(place) - cost for place in places)
+        ahead, gain, behind = (self.cost_at(place) - cost for place in places)
         lopsided = behind > 1e4 * max(ahead, gain, 1e-14 * abs(cost))
         return lopsided or bool(over and np.vdot(self.slopes_at(theta + way), way) < 0)
+
+    def is_in_a_funnel(self, start: Array) -> bool:
+        """Say whether the weights' tenth digit lifts the cost above ordinary ground.
+
+        So it does when a variance has shrunk as near to 0 as rounding lets it.
+        """
+        if self.rule.model:
+            return False
+        places = (1 + 1e-10) * self.point.theta, start, start + 0.7, 0 * start
+        rise, *depths = (abs(self.cost_at(w) - self.point.cost) for w in places)
+        return math.inf > rise > 2 * max(filter(math.isfinite, depths), default=rise)
 
     def has_faded(self) -> bool:
         """Say whether the ground is level only because a slope was lost in rounding."""
@@ -168,7 +182,7 @@ class _Probe:
         if self._ends_softly(level, -1) or self._ends_softly(level, 1):
             return True
         # A narrow well may lie anywhere, if the cost reads these weights at all.
-        read = math.isnan(self._cost_at(np.where(level, np.nan, theta)))
+        read = math.isnan(self.cost_at(np.where(level, np.nan, theta)))
         always = underflows(cost, theta) and underflows(cost, theta / 1e4)
         return read and always and self.rule.model is None
 
@@ -183,7 +197,7 @@ class _Probe:
         def look(powers_of_ten: float) -> tuple[float, float]:
             """Return the change of cost, and the steepest slope that has returned."""
             moved = np.where(level, 10.0 ** (way * powers_of_ten) * theta, theta)
-            change = abs(self._cost_at(moved) - self.point.cost)
+            change = abs(self.cost_at(moved) - self.point.cost)
             slope = abs(self.slopes_at(moved) * level).max()
             return change, slope * (slope > _UNDERFLOW)
 
@@ -239,12 +253,12 @@ class _Probe:
     def _drop_along(self, theta: Array, way: Array) -> float:
         """Return the most that the cost falls on a long walk over level ground."""
         strides = abs(theta).max() * np.r_[0, 1, -1, 0.7, -0.7, 0.3, -0.3, 0.1, -0.1]
-        costs = [self._cost_at(theta + stride * way) for stride in strides]
+        costs = [self.cost_at(theta + stride * way) for stride in strides]
         if self.rule.model:
-            costs.append(self._cost_at(self.rule.model._solved_step(theta)))
+            costs.append(self.cost_at(self.rule.model._solved_step(theta)))
         return costs[0] - min(filter(math.isfinite, costs), default=0)
 
-    def _cost_at(self, theta: Array) -> float:
+    def cost_at(self, theta: Array) -> float:
         return float(or_nan(lambda w: self.rule.objective.at(w).cost, theta).max())
 
     def _negligible(self, weight: float) -> tuple[Array, float, float, float]:

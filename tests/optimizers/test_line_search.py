@@ -78,3 +78,11 @@ def test_an_error_that_says_nothing_of_the_domain_is_raised_at_once(error):
 
     with pytest.raises(error):
         minimize(Function(cost, lambda t: 50 - 1 / t), gdlab.Backtracking(), 1)
+
+
+def test_an_error_that_ends_a_run_says_how_far_it_had_come():
+    cost = Function(lambda t: 50 * t - math.log(t), lambda t: 50 - 1 / t)
+    with pytest.raises(
+        ValueError, match=r"(?s)domain error.*step 2, at the weights 0.0296"
+    ):
+        minimize(cost, gdlab.GradientDescent(0.01), 1, max_steps=1000)

@@ -23,7 +23,8 @@ class Function(Objective):
         f: Takes the weights, an array of any shape, and returns one number. Write it
             with ``autograd.numpy`` if no gradient is given. Outside its domain it
             may return NaN or infinity, or raise an error as ``math.log`` does. A line
-            search steps back from either; a fixed step cannot.
+            search steps back from either. If an error stops a fixed step, or bars
+            every shorter one, it is raised.
         gradient: Takes the same arguments and returns the gradient.
         data: Arrays with one example a row, passed after the weights, as in
             ``f(theta, X, y)``. With them the cost can be split into batches.

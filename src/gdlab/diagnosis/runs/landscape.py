@@ -73,7 +73,10 @@ def _turns_up(m: Measurements, move: Array) -> bool:
 
 def _is_needle(m: Measurements, bottom: Optimum) -> bool:
     """Say whether a minute change in modest weights undoes much of the fall."""
-    rise = m.objective.at(probes.nudged(bottom.theta, 1e-8)).cost - bottom.cost
+    places = (probes.nudged(bottom.theta, 1e-8 * k) for k in range(1, 9))
+    rise, *later = (m.objective.at(place).cost - bottom.cost for place in places)
+    if (np.diff([rise, *later]) < -1e-3 * rise).any():
+        return False  # a funnel's sides go on rising, where rounding goes up and down
     modest = probes.size_of(bottom.theta) < 1e3 and m.objective.differentiable
     fall = m.first - bottom.cost
     # From a start beside a minimum of 0, any change undoes the whole fall.

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gdlab import Function, Logistic, Run, Softmax, batches, descend
+from gdlab import Box, Function, Logistic, Run, Softmax, batches, descend
 from gdlab._checks import Array
 from gdlab.diagnosis.detectors import Conditioning, conditioning
 from gdlab.diagnosis.runs import ingredients, operations, probes
@@ -154,7 +154,11 @@ class Measurements:
         return bool(deep and not steepness < depth / 10)
 
     def idle(
-        self, theta: Array, lower: Optimum | None = None, one_side: bool = False
+        self,
+        theta: Array,
+        lower: Optimum | None = None,
+        one_side: bool = False,
+        jitter: float = 0,
     ) -> Array:
         """Mark the weights that can move a tenth of their way and change nothing."""
         if theta.size > SMALL:
@@ -163,7 +167,7 @@ class Measurements:
         once = np.minimum(np.abs(self.run.path).max(axis=0), 1)
         reach = np.maximum(abs(theta), np.where(once > 1e-9, once, 1))
         here = self.smooth.at(theta).cost
-        change = 1e-9 * abs(here)
+        change = max(1e-9 * abs(here), jitter)
         if lower:
             reach = np.maximum(abs(theta), abs(lower.theta))
             change = 1e-5 * (here - lower.cost)
@@ -172,6 +176,30 @@ class Measurements:
         level = np.abs(np.array(sides) - here) <= change
         idle = level.any(axis=1) if one_side else level.all(axis=1)
         return np.asarray(idle & (reach.ravel() != 0))
+
+    @cached_property
+    def lost_in_rounding(self) -> bool:
+        """Whether a formula that cancels drowns some weight's effect at the optimum."""
+        if self.model:
+            return False
+        theta, least, _ = self.optimum
+        costs = probes.costs_along(self.smooth, theta, theta, np.linspace(0, 1e-10, 11))
+        jitter = abs(np.diff(costs, 3)).mean()
+        if not 1e-9 * max(abs(least), abs(self.first)) < jitter < np.inf:
+            return False
+        return bool(self.idle(theta, one_side=True, jitter=30 * jitter).any())
+
+    @cached_property
+    def walled(self) -> bool:
+        """Whether the run, or the search below it, rests on the edge of the domain."""
+        bounded = any(isinstance(penalty, Box) for penalty in self.penalties)
+        if self.model or self.diverged or self.open_ended or bounded:
+            return False
+        if self.gap <= self.allowed:
+            return probes.meets_a_wall(self.smooth, self.optimum.theta)
+        # A line search can jam there even where the slope leads back inside.
+        reach = 1e-13 * abs(self.run.path).max(axis=0)
+        return probes.touches_a_wall(self.smooth, self.end, reach)
 
     @cached_property
     def gap(self) -> float:
@@ -279,7 +307,7 @@ class Measurements:
         """The jump in the bare cost's gradient at a corner near the optimum, or 0."""
         if self.model:  # no need to measure
             return 0.0 if self.model.differentiable else np.inf
-        if self.layers:
+        if self.layers or self.lost_in_rounding:
             return 0.0
         theta = self.optimum.theta
         reach = np.random.default_rng(0).normal(0, 1e-3, theta.shape)

@@ -107,6 +107,25 @@ def edge(
     return inside, outside
 
 
+def meets_a_wall(objective: Objective, theta: Array) -> bool:
+    """Say whether a short way downhill leaves the cost's domain before it turns up."""
+    here = objective.at(theta)
+    move = -1e-3 * size_of(theta) * _heading(here.gradient)
+    top = here.cost + 1e-9 * abs(here.cost)
+    _, beyond = edge(lambda w: -np.inf < objective.at(w).cost <= top, theta, move, 50)
+    return not objective.at(theta + beyond * move).cost < np.inf
+
+
+def touches_a_wall(objective: Objective, theta: Array, reach: Array) -> bool:
+    """Say whether the cost's domain ends within reach, uphill or down."""
+    move = reach * _heading(objective.at(theta).gradient)
+    return not np.isfinite(costs_along(objective, theta, move, np.r_[-1, 1])).all()
+
+
+def _heading(gradient: Array) -> Array:
+    return np.asarray(np.nan_to_num(gradient / size_of(gradient)))
+
+
 def corner(objective: Objective, a: Array, b: Array) -> float:
     """Return the jump in the gradient at a corner between two points; 0 if none.
 
@@ -122,4 +141,6 @@ def corner(objective: Objective, a: Array, b: Array) -> float:
         else:
             a, at_a = middle, between
         jumps.append(float(np.linalg.norm(at_b - at_a)))
+    if not np.isfinite(objective.at(a).cost + objective.at(b).cost):
+        return 0.0  # it is the edge of the cost's domain
     return jumps[-1] if jumps[-1] > max(jumps[-6] / 2, 1e-5 * jumps[0]) else 0.0

@@ -19,6 +19,17 @@ TESTS = {
 # With no optimum to go by: the shares of the possible fall that are good, and poor.
 _GOOD, _POOR = 0.75, 0.6
 _CONSTANT = "If the cost has a large constant term, leave it out and ask again."
+_LOST = (
+    "Descent leads to ground so level that rounding in the cost hides its slope, so we "
+    "cannot tell whether it has a minimum. Look for a weight that keeps growing, and "
+    "for huge terms that cancel."
+)
+_WALL = (
+    "Descent leads to the edge of the cost's domain, and cannot slide along such a "
+    "wall, so there may be lower ground. Write the weights so that every value is "
+    "allowed, as exp(w) does for a positive one. If the cost plunges at that edge, it "
+    "has no minimum."
+)
 
 
 class Tests:
@@ -90,6 +101,10 @@ def _examine(m: Measurements, test: Tests) -> tuple[bool, str]:
         return False, endless
     if m.open_ended:
         return _judge_progress(m, test)
+    if m.walled:
+        return False, f"{_ending(m)}. {_WALL}"
+    if m.lost_in_rounding and not m.climbed:
+        return False, f"{_ending(m)}. {_LOST}"
     if _certified(m):
         return _judge_minimum(m)
     if not (m.model or m.climbed or m.local.settled) and m.has_pit:
@@ -167,8 +182,8 @@ def _judge_minimum(m: Measurements) -> tuple[bool, str]:
     places = [] if m.model or m.exact else [m.end, m.local.theta]
     if any(m.idle(place, one_side=not m.corner).any() for place in places):
         return False, (
-            f"{_ending(m)}. No search went much lower, but some weights change the "
-            "cost there by under a billionth, and level ground need not be a minimum. "
+            f"{_ending(m)}. No search went much lower, but some weights have too "
+            "little effect there to measure, and level ground need not be a minimum. "
             "Try another start or, if they keep growing, a penalty. " + _CONSTANT
         )
     if doubt := _began_close(m):
