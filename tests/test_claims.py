@@ -14,3 +14,10 @@ def test_a_learner_is_only_told(monkeypatch, capsys):
     claim(False, "it diverges")
     (line,) = capsys.readouterr().out.splitlines()
     assert line.endswith("it diverges")
+
+
+def test_a_loop_over_seeds_tells_once_each_time_that_it_is_run(monkeypatch, capsys):
+    monkeypatch.delenv("GDLAB_STRICT_CLAIMS")
+    for _ in range(2):
+        exec("for seed in range(3): claim(False, 'it diverges')")
+    assert capsys.readouterr().out.count("it diverges") == 2

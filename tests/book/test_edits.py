@@ -163,6 +163,11 @@ EDITS = [
     ("12b", "GradientDescent(1e-7)", "GradientDescent(4e-7)"),
     ("19", "steps=320", "steps=20"),
     ("19", "in range(3)", "in range(1)"),
+    (
+        "17s",
+        '"flipper_length_mm", "bill_depth_mm"]',
+        '"flipper_length_mm", "bill_length_mm"]',
+    ),
     ("19", "steps=480", "steps=20"),
     ("19", "factors = (1, 10)", "factors = (1, 3, 100)"),
     ("19", '"ABCDF"', '"EF"'),
@@ -202,6 +207,7 @@ def test_titles_follow_the_rates():
         ("15", {"warm-up of 10", "clipped at 100"}, {"no fall"}),
         ("17", {"From zero: diverged", "3 times as large"}, {"10 times as large"}),
         ("17", {"weights of length √8"}, {"weights of length √10"}),
+        ("17s", {"normalised margin"}, {"maximum margin"}),
         ("19", {"α = 0.833", "α = 0.025"}, {"α = 0.25"}),
     ],
 )
