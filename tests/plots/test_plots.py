@@ -85,6 +85,14 @@ def test_labels_of_points_that_meet_do_not_cover_each_other(gap):
         assert close[0].y0 == pytest.approx(apart.y0, abs=2)
 
 
+def test_a_label_that_is_written_twice_shows_once():
+    fig, ax = plt.subplots()
+    for _ in "12":
+        plots.label("start", (0.5, 0.5), ax=ax)
+    fig.draw_without_rendering()
+    assert_allclose(*(words.get_window_extent() for words in ax.texts))
+
+
 def test_rounding_errors_are_not_drawn_as_a_broken_bound():
     run, bound = [1, 1e-8, 0, 1e-16, -1e-16], [1, 1e-5, 1e-10, 1e-15, 1e-20]
     ax = convergence.against(range(5), run, bound, ax=plt.subplots()[1])

@@ -15,6 +15,7 @@ from typing import Any
 import nbformat
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
+from nbclient.util import run_sync
 from nbformat import NotebookNode
 
 from gdlab.book.quoted import expressions_in
@@ -117,8 +118,9 @@ def _run(chapter: Path, notebook: NotebookNode) -> list[Any]:
         coalesce_streams=True,
         resources={"metadata": {"path": chapter.parent}},
     )
-    client.km = client.create_kernel_manager()
-    client.km.transport_encryption = "auto"  # or each kernel warns that it has none
+    manager: Any = client.create_kernel_manager()
+    client.km = manager
+    manager.transport_encryption = "auto"  # or each kernel warns that it has none
     results: list[Any] = []
     with client.setup_kernel(env=os.environ | _KERNEL_VARIABLES):
         for index, cell in enumerate(notebook.cells):
@@ -135,6 +137,9 @@ def _run(chapter: Path, notebook: NotebookNode) -> list[Any]:
             ) as error:
                 place = f"{chapter.name}, cell {index + 1}"
                 raise ExecutionError(f"{place}: {error}") from None
+        # The client would interrupt first, which a kernel may log as an error.
+        run_sync(manager.request_shutdown)()
+        run_sync(manager.finish_shutdown)()
     return results
 
 

@@ -46,6 +46,7 @@ class _Label(Annotation):
         if self.arrow_patch or self not in texts:
             return
         others = [t for t in texts[: texts.index(self)] if isinstance(t, _Label)]
+        others = [t for t in others if t.get_text() != self.get_text()]
         boxes = [Text.get_window_extent(t, renderer) for t in others if t.get_visible()]
         own, lift, way = Text.get_window_extent(self, renderer), 0.0, 0
         for _ in boxes:
