@@ -1,5 +1,7 @@
 """The edge of a cost's domain, and a dip in its rounding errors, are no minima."""
 
+import re
+
 import autograd.numpy as anp
 import numpy as np
 import pytest
@@ -72,3 +74,71 @@ def test_a_limit_that_is_lost_in_rounding_gets_no_false_story(method, seed):
     assert found.verdict != "healthy"
     assert set(found.causes) <= {"no-minimum", "step-too-large"}
     assert "funnel" not in str(found)
+
+
+@pytest.mark.parametrize("unit", [1, 100])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_fall_that_ends_at_a_bound_is_not_endless(seed, unit):
+    rng = np.random.default_rng(seed)
+    factors, returns = rng.normal(size=(6, 6)), rng.uniform(0.01, 0.05, 6)
+    risk = 0.01 * (factors @ factors.T / 6 + np.eye(6) / 2)
+    portfolio = Function(lambda w: unit * (2 * w @ risk @ w - returns @ w))
+    bounded = portfolio + gdlab.Box(0, 1, spare_intercept=False)
+    found = diagnose(bounded, gdlab.ProximalGradient(1e-3 / unit), np.full(6, 0.01))
+    assert found.causes == ["step-too-small"]
+
+
+@pytest.mark.parametrize("height", [0.1, 0.001])
+@pytest.mark.parametrize(
+    ("rate", "cause"), [(1e-4, "step-too-small"), (0.1, "step-too-large")]
+)
+def test_a_fall_that_ends_at_a_barrier_is_not_endless(rate, cause, height):
+    def cost(x):
+        barrier = anp.log(4 - x.sum()) + anp.log(x).sum()
+        return -3 * x[0] - 2 * x[1] - height * barrier
+
+    found = diagnose(Function(cost), GradientDescent(rate), [0.3, 0.3], max_steps=200)
+    assert found.causes[:1] == [cause]
+
+
+@pytest.mark.parametrize("outside", [np.nan, np.inf])
+@pytest.mark.parametrize("method", [GradientDescent(0.01), gdlab.Adam(0.01)], ids=repr)
+def test_a_fixed_step_through_a_wall_is_not_laid_to_the_step(method, outside):
+    found = diagnose(random_effects(outside), method, [0, 0.5])
+    assert found.verdict == "unknown"
+    assert "edge of the cost's domain" in found.summary
+
+
+@pytest.mark.parametrize(
+    "method", [LBFGS(), Backtracking(), gdlab.Adam(0.01)], ids=repr
+)
+def test_a_plunge_at_a_wall_is_not_said_to_level_off(method):
+    waits = np.random.default_rng(0).gamma(0.6, 2, 40) + 5
+
+    def shifted_gamma(p):
+        z = (waits - p[2]) / p[1]
+        return anp.sum(z - (p[0] - 1) * anp.log(z) + anp.log(p[1]) + gammaln(p[0]))
+
+    found = diagnose(Function(shifted_gamma), method, [1.5, 1, 4.5])
+    assert found.verdict != "healthy"
+    assert "levels off" not in " ".join(str(found).split())
+    assert "unstable-formula" not in found.causes
+
+
+def test_no_limit_on_the_rate_is_taken_from_a_pole():
+    x = np.random.default_rng(7).beta(2, 6, 200)
+    logs = np.log([x, 1 - x]).mean(axis=1)
+    beta = Function(lambda p: gammaln(p).sum() - gammaln(p.sum()) - (p - 1) @ logs)
+    found = diagnose(beta, GradientDescent(10), [1, 1])
+    limits = re.findall(r"only below ([\d.e+-]+\d)", " ".join(str(found).split()))
+    assert found.verdict != "healthy"
+    assert all(float(limit) > 1 for limit in limits)  # a rate of 1 converges
+
+
+@pytest.mark.parametrize("method", [LBFGS(), Newton()], ids=repr)
+@pytest.mark.parametrize(("bend", "has_minimum"), [(0.06, False), (-0.06, True)])
+def test_a_curved_valley_is_healthy_only_if_it_ends(bend, has_minimum, method):
+    x = np.linspace(0, 5, 25)
+    y = 2 * x + bend * x**2 + np.random.default_rng(0).normal(0, 0.05, 25)
+    saturation = Function(lambda p: anp.mean((p[0] * x / (anp.exp(p[1]) + x) - y) ** 2))
+    assert (diagnose(saturation, method, [1, 1]).verdict == "healthy") == has_minimum

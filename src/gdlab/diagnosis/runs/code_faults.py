@@ -75,6 +75,8 @@ def wrong_gradient(m: Measurements) -> str:
     for place, theta in [("start", m.start), ("end", m.lowest)]:
         fault = _disagreement(m, probes.nudged(theta))
         if fault and _disagreement(m, probes.nudged(theta, seed=1)):
+            if place == "end" and m.lost_in_rounding:
+                break  # there it is the differences that are wrong
             return f"It was checked near the {place}. {fault}"
     return _halted_on_a_slope(m) or uphill(m)
 
@@ -254,19 +256,13 @@ def _finite(m: Measurements, theta: Array) -> bool:
 
 def _breakdown(m: Measurements, theta: Array, cost: float) -> str:
     what = "gradient" if np.isfinite(m.bare.at(theta).cost) else "cost"
-    report = ""
-    try:
-        with np.errstate(all="raise", under="ignore"):
-            m.bare.cost.value(theta)
-            m.bare.cost.gradient(theta)
-    except (FloatingPointError, OverflowError) as error:
-        report = f' NumPy reports "{error}".'
-    except ValueError:
-        pass  # the cost refuses these weights, and gives no reason that we can use
-    if "invalid value" in report and report.endswith(('log".', 'sqrt".', 'power".')):
-        return ""  # the step has left the domain of the true cost
+    further = theta + 1e-6 * np.sign(theta - m.end) * probes.scales(theta)
+    for place in theta, further:  # on the very edge, log 0 looks like an underflow
+        if not _finite(m, place) and probes.out_of_domain(m.bare.cost, place):
+            return ""
+    error = probes.complaint(m.bare.cost, theta)
     return (
         f"Within a step or so, the {what} suddenly stops being finite. Just before, "
         f"the cost is a modest {rough(cost)}, and is not climbing. A smaller step "
-        f"would only put that off.{report}"
+        f'would only put that off. NumPy reports "{error}".'
     )

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from gdlab import Logistic, Newton, Softmax
+from gdlab import Function, Logistic, Newton, Softmax
 from gdlab._checks import Array
 from gdlab.diagnosis.detectors import classifies_every_row, margins, separation
 from gdlab.diagnosis.report import rough
 from gdlab.diagnosis.runs import ingredients, networks, probes
-from gdlab.diagnosis.runs.measurements import SMALL, Measurements
-from gdlab.diagnosis.runs.optimum import Optimum
+from gdlab.diagnosis.runs.measurements import FEW, SMALL, Measurements
+from gdlab.diagnosis.runs.optimum import Optimum, search
 
 _EXTREME_MARGIN = 10  # Newton cannot settle on separable rows with margins below this
 _PROGRAM_LIMIT = 200  # weights; the linear program cannot be interrupted
@@ -41,7 +41,8 @@ def no_minimum(m: Measurements) -> str:
         return (
             f"The cost falls towards {rough(0 if m.exact else m.optimum.cost)} as some "
             "weights grow, and levels off. Where we looked, larger ones cost less, "
-            "or at most a millionth more."
+            "or at most a millionth more. That limit may be the answer you want, as "
+            "when a variance written as exp(w) should be 0."
         )
     return ""
 
@@ -53,9 +54,10 @@ def _endless_fall(m: Measurements, move: Array) -> float:
     for reach in 4.0 ** np.arange(-2, 60):
         cost = m.objective.at(m.end + reach * move).cost
         if not np.isfinite(cost):
-            if _turns_up(m, reach * move):
+            wall = probes.out_of_domain(m.bare.cost, m.end + reach * move)
+            if wall or _turns_up(m, reach * move):
                 return np.inf
-            break
+            break  # only the range of the numbers has ended
         if cost >= costs[-1]:  # far enough out, rounding in the move will do that
             far = costs[-1] < -1e7 * (abs(m.first) + abs(m.last) + 1)
             return costs[-1] if far else np.inf
@@ -65,7 +67,7 @@ def _endless_fall(m: Measurements, move: Array) -> float:
 
 
 def _turns_up(m: Measurements, move: Array) -> bool:
-    """Close in on the edge of the cost's domain, and say whether it rises there."""
+    """Close in on where the cost overflows, and say whether it rises there."""
     cost = m.objective.at
     _, beyond = probes.edge(lambda w: -np.inf < cost(w).cost <= m.last, m.end, move, 40)
     return bool(m.last < cost(m.end + beyond * move).cost < np.inf)
@@ -97,8 +99,8 @@ def _open_valley(m: Measurements) -> bool:
             m.objective, theta - out, out, np.logspace(-6, 1, 43)
         )
         beyond = probes.costs_along(m.objective, theta, out, np.logspace(-5, -1, 5))
-        if (beyond > m.local.cost + 1e-6 * abs(m.last) + 1e-12 * abs(m.first)).any():
-            continue  # a true minimum, which the long strides above may step over
+        if not beyond.max() <= m.local.cost + 1e-6 * abs(m.last) + 1e-12 * abs(m.first):
+            continue  # a wall, or a minimum that the long strides above step over
         drops = -np.diff(costs[np.isfinite(costs)])
         if len(drops) > 12 and drops.sum() > 1e-4 * abs(m.local.cost):
             late = drops[drops.argmax() :]
@@ -106,6 +108,22 @@ def _open_valley(m: Measurements) -> bool:
             if creeps and late.min() >= -1e-6 * abs(m.last) - 1e-12 * abs(m.first):
                 return True
     return False
+
+
+def runs_off(m: Measurements) -> int | None:
+    """Return a weight that grew tenfold, if doubling it costs less once the rest adapt.
+
+    That follows a curved valley, which no straight line can.
+    """
+    theta = m.local.theta
+    growth = abs(theta) / np.maximum(abs(m.start), 1)
+    if m.model or m.penalties or theta.size > FEW or growth.max() < 10:
+        return None
+    j = int(growth.argmax())
+    held = np.arange(theta.size).reshape(theta.shape) == j
+    rest = Function(m.bare.value, lambda w: m.bare.at(w).gradient * ~held)
+    found = search(rest, theta * (1 + held), m.afford(120), probes.scales(theta))
+    return j if found.cost < m.local.cost - 1e-12 * abs(m.local.cost) else None
 
 
 def _ignores_scale(m: Measurements) -> bool:

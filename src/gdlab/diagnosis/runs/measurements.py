@@ -193,8 +193,10 @@ class Measurements:
     def walled(self) -> bool:
         """Whether the run, or the search below it, rests on the edge of the domain."""
         bounded = any(isinstance(penalty, Box) for penalty in self.penalties)
-        if self.model or self.diverged or self.open_ended or bounded:
+        if self.model or self.open_ended or bounded:
             return False
+        if self.diverged:  # at a wall that any step would have crossed in the end
+            return probes.meets_a_wall(self.smooth, self.local.theta)
         if self.gap <= self.allowed:
             return probes.meets_a_wall(self.smooth, self.optimum.theta)
         # A line search can jam there even where the slope leads back inside.

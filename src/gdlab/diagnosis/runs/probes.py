@@ -1,5 +1,6 @@
 """Measuring the shape of any cost from its values and gradients alone."""
 
+import re
 from collections.abc import Callable
 from itertools import permutations
 
@@ -11,6 +12,7 @@ from gdlab.objectives.base import Objective
 
 _DIRECTIONS = 24
 _HALVINGS = 24
+_OUT_OF_DOMAIN = re.compile(r"invalid value encountered in .*(log|sqrt|power|arc)")
 
 
 def size_of(theta: Array) -> float:
@@ -107,13 +109,32 @@ def edge(
     return inside, outside
 
 
+def complaint(cost: Objective, theta: Array) -> str:
+    """Return the first floating-point error in the cost or its gradient, if any."""
+    try:
+        with np.errstate(all="raise", under="ignore"):
+            cost.value(theta)
+            cost.gradient(theta)
+    except (FloatingPointError, OverflowError) as error:
+        return str(error)
+    except Exception:
+        pass  # the cost refuses these weights, and gives no reason that we can use
+    return ""
+
+
+def out_of_domain(cost: Objective, theta: Array) -> bool:
+    """Where a cost is not finite, say that its domain has ended, not its digits."""
+    error = complaint(cost, theta)
+    return not error or bool(_OUT_OF_DOMAIN.match(error))
+
+
 def meets_a_wall(objective: Objective, theta: Array) -> bool:
     """Say whether a short way downhill leaves the cost's domain before it turns up."""
     here = objective.at(theta)
     move = -1e-3 * size_of(theta) * _heading(here.gradient)
     top = here.cost + 1e-9 * abs(here.cost)
     _, beyond = edge(lambda w: -np.inf < objective.at(w).cost <= top, theta, move, 50)
-    return not objective.at(theta + beyond * move).cost < np.inf
+    return not np.isfinite(objective.at(theta + beyond * move).cost)
 
 
 def touches_a_wall(objective: Objective, theta: Array, reach: Array) -> bool:

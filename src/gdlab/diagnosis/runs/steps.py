@@ -126,7 +126,10 @@ def _limit(m: Measurements) -> float | None:
     product = ingredients.stability(m.method)
     if product is None or m.open_ended or m.corner or m.curvature <= 0:
         return None
-    return product / m.curvature
+    best = m.optimum.theta
+    steepness = np.vdot(abs(m.smooth.at(best).gradient), probes.scales(best))
+    on_a_pole = not m.model and steepness > 1e6 * (m.first - m.optimum.cost) > 0
+    return None if on_a_pole else product / m.curvature
 
 
 def _past_limit(m: Measurements) -> bool:

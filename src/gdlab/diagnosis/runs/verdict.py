@@ -26,9 +26,9 @@ _LOST = (
 )
 _WALL = (
     "Descent leads to the edge of the cost's domain, and cannot slide along such a "
-    "wall, so there may be lower ground. Write the weights so that every value is "
-    "allowed, as exp(w) does for a positive one. If the cost plunges at that edge, it "
-    "has no minimum."
+    "wall, so there may be lower ground. Declare a bound with gdlab.Box, or write the "
+    "weights so that every value is allowed, as w**2 does for a variance. If the cost "
+    "plunges at that edge, it has no minimum."
 )
 
 
@@ -115,6 +115,8 @@ def _examine(m: Measurements, test: Tests) -> tuple[bool, str]:
         return False, _bad_news(m)
     doubt = "No known cause fits. Try more steps"
     doubt += ", or less momentum." if hasattr(m.method, "momentum") else "."
+    if m.diverged:
+        doubt = "No known cause fits."
     if not m.model and abs(m.start).max() > 1e6 * abs(m.start).min() > 0:
         doubt = "No known cause fits, but the weights differ vastly in size. Try units "
         doubt += "in which all are near 1."
@@ -186,6 +188,12 @@ def _judge_minimum(m: Measurements) -> tuple[bool, str]:
             "little effect there to measure, and level ground need not be a minimum. "
             "Try another start or, if they keep growing, a penalty. " + _CONSTANT
         )
+    if not m.exact and (j := landscape.runs_off(m)) is not None:
+        return False, (
+            f"{_ending(m)}. Weight {j} has grown to {rough(m.end.flat[j])}, and the "
+            "cost is slightly lower still when it is larger and the others adapt. "
+            "There may be no minimum, or the data may not pin that weight down."
+        )
     if doubt := _began_close(m):
         return False, f"{_good_news(m)} {doubt}"
     if m.convex:
@@ -234,7 +242,8 @@ def _began_close(m: Measurements) -> str:
 
 def _judge_progress(m: Measurements, test: Tests) -> tuple[bool, str]:
     """Judge a run whose optimum is out of reach, by its progress and its symptoms."""
-    summary = f"{_ending(m)}, where a model that knows nothing has {rough(m.blank)}."
+    blank = f", where a model that knows nothing has {rough(m.blank)}"
+    summary = f"{_ending(m)}{'' if m.diverged else blank}."
     if m.diverged or m.learned < _POOR:
         found = _find_causes(m, test)
         return False, summary + " No known cause fits." * (not found)
