@@ -142,8 +142,8 @@ def _saying_where(step: Step, rest: Iterable[Step]) -> Iterator[Step]:
     except UNDEFINED as error:
         error.add_note(
             f"This ended the run after step {step.k}, at the weights {step.theta}. "
-            "If the cost is undefined near there, let it return NaN in place of "
-            "raising: that keeps the run for gdlab.diagnose."
+            "If your own code raised it, outside the cost's domain, return NaN in "
+            "place of raising: that keeps the run for gdlab.diagnose."
         )
         raise
 

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 
 import gdlab
 from gdlab import LBFGS, Backtracking, Function, GradientDescent, Newton, minimize
+from gdlab.diagnosis.report import rough, rounded
 
 EFFECTS, VARIANCES = np.array([0.1, -0.3, 0.2, 0.4, -0.2]), np.linspace(0.9, 1.3, 5)
 
@@ -142,3 +143,57 @@ def test_a_curved_valley_is_healthy_only_if_it_ends(bend, has_minimum, method):
     y = 2 * x + bend * x**2 + np.random.default_rng(0).normal(0, 0.05, 25)
     saturation = Function(lambda p: anp.mean((p[0] * x / (anp.exp(p[1]) + x) - y) ** 2))
     assert (diagnose(saturation, method, [1, 1]).verdict == "healthy") == has_minimum
+
+
+@pytest.mark.parametrize("outside", [np.inf, np.nan, 1e10])
+@pytest.mark.parametrize("method", [LBFGS(), Backtracking()], ids=repr)
+def test_a_likelihood_that_is_best_at_the_edge_of_its_support_is_no_funnel(
+    method, outside
+):
+    x = np.array([5, 5.5, 6.5, 8, 10])  # the minimum is at (5, 2)
+
+    def shifted_exponential(p):
+        if p[0] > x.min() or p[1] <= 0:
+            return outside
+        return 5 * anp.log(p[1]) + anp.sum(x - p[0]) / p[1]
+
+    found = diagnose(Function(shifted_exponential), method, [3, 1], max_steps=100)
+    assert found.verdict != "healthy"
+    assert "no-minimum" not in found.causes
+
+
+@pytest.mark.parametrize("steps", range(200, 1200, 100))
+def test_a_run_that_bounces_is_not_judged_by_what_lies_across_a_pole(steps):
+    def beam(p):
+        stress, slenderness = 4.8e-4 / (p[0] * p[1] ** 2), p[1] / p[0] / 4
+        excess = anp.maximum(0, anp.array([stress, slenderness]) - 1)
+        return 15700 * p[0] * p[1] + 1e4 * anp.sum(excess**2)
+
+    method = GradientDescent(1e-6)
+    found = diagnose(Function(beam), method, [0.05, 0.15], max_steps=steps)
+    assert found.causes[:1] == ["step-too-large"] or "shorter steps" in found.summary
+
+
+def test_many_corners_at_one_place_are_not_poor_scaling():
+    noise = np.random.default_rng(19).normal(size=60)[30:]
+    y = np.repeat([0, 1, 0.3], 10) + 0.1 * noise
+    variation = Function(
+        lambda u: anp.sum((u - y) ** 2) / 2 + 0.3 * anp.sum(anp.abs(u[1:] - u[:-1]))
+    )
+    assert diagnose(variation, GradientDescent(0.1), y).causes[0] == "non-smooth"
+
+
+def test_what_is_called_possible_is_no_worse_than_the_start():
+    rng = np.random.default_rng(14)
+    X = gdlab.add_intercept(rng.uniform(0, 2, 100))  # no step back down can overflow
+    y = rng.poisson(np.exp(X @ [0.3, 0.8]))
+    poisson = Function(lambda w: anp.mean(anp.exp(X @ w) - y * (X @ w)))
+    found = diagnose(poisson, GradientDescent(2), [0, 0])
+    best = minimize(poisson, Newton(), [0, 0]).costs[-1]
+    (possible,) = re.findall(r"where (\S+) is possible", found.summary)
+    assert float(possible) == pytest.approx(best, rel=0.05)
+
+
+def test_a_cure_can_hold_a_number_that_evidence_puts_in_words():
+    assert rough(-1.04e150) == "-1e+150 or less"
+    assert rounded(-1.04e150) == -1e150

@@ -66,11 +66,16 @@ class Diagnosis:
         return "\n\n".join([_wrap(opening), *map(str, self.findings)])
 
 
+def rounded(number: float, digits: int = 2) -> float:
+    """Round to significant digits. Code needs this, since `rough` may give words."""
+    return float(f"{number:.{digits}g}") + 0
+
+
 def rough(number: float, digits: int = 2) -> str:
     """Write a number to so few digits that every machine agrees on them."""
     if 0.99 * HUGE < abs(number) < float("inf"):
         return f"{HUGE:g} or more" if number > 0 else f"{-HUGE:g} or less"
-    return f"{float(f'{number:.{digits}g}') + 0:g}"
+    return f"{rounded(number, digits):g}"
 
 
 def _wrap(text: str) -> str:

@@ -95,6 +95,6 @@ def check_start(objective: Objective, start: Point) -> None:
     raise ValueError(
         f"{problem}. An exp that overflows, or a probability that rounds to 0 or 1, "
         "does this. Write log(1 + exp(z)) as logaddexp(0, z), so that cross-entropy "
-        "is logaddexp(0, z) - y * z, and log(softmax(z)) as z - logsumexp(z); "
-        "or start from smaller weights"
+        "is logaddexp(0, z) - y * z, log(softmax(z)) as z - logsumexp(z), and "
+        "the log of a product as a sum of logs; or start from smaller weights"
     )

@@ -17,7 +17,7 @@ import numpy as np
 import gdlab
 from gdlab import Huber, Objective, Penalized, Softmax
 from gdlab.diagnosis.causes import CAUSES
-from gdlab.diagnosis.report import Finding, rough
+from gdlab.diagnosis.report import Finding, rough, rounded
 from gdlab.diagnosis.runs import code_faults, ingredients, probes, steps
 from gdlab.diagnosis.runs.budget import Metered, OutOfTimeError
 from gdlab.diagnosis.runs.measurements import SMALL, Measurements
@@ -156,7 +156,7 @@ def _new_step(m: Measurements) -> Iterator[str]:
     if m.open_ended and m.rate:  # keep the user's method and batches
         longer = None if m.climbed else steps.longer_step(m)
         for factor in [longer] if longer else [0.1, 0.01]:
-            rate = float(rough(factor * m.rate))
+            rate = rounded(factor * m.rate)
             method: Any = m.method
             yield (
                 f"method = gdlab.{replace(method, learning_rate=rate)!r}\n"
@@ -181,9 +181,7 @@ def _new_start(m: Measurements) -> Iterator[str]:
     draw = "np.random.default_rng(0).normal"
     starts = {}
     if m.layers:
-        runs = [
-            (float(rough(x)), len(list(same))) for x, same in groupby(m.spreads.flat)
-        ]
+        runs = [(rounded(x), len(list(same))) for x, same in groupby(m.spreads.flat)]
         sizes, counts = zip(*runs, strict=True)
         spread = (
             f"np.repeat({list(sizes)}, {list(counts)})" if len(runs) < 50 else "0.1"
@@ -200,10 +198,8 @@ def _new_start(m: Measurements) -> Iterator[str]:
         if steps.overshoot(m):
             starts = {"run.path[0]": "# A line search cannot overshoot.\n", **starts}
         if m.end.size <= SMALL:
-            rounded = np.vectorize(lambda x: float(rough(x, 1)))(m.optimum.theta)
-            starts[str(rounded.tolist())] = (
-                "# Start near where a search came to rest.\n"
-            )
+            near = np.vectorize(rounded)(m.optimum.theta, 1)
+            starts[str(near.tolist())] = "# Start near where a search came to rest.\n"
     for start, preamble in starts.items():
         for method in _methods(m):
             yield preamble + _run(method, start)
@@ -271,7 +267,7 @@ def _rescaled(m: Measurements) -> Iterator[str]:
     if m.model:
         yield from _new_columns(m, m.model)
     elif m.hessian is not None:
-        units = [float(rough(own**-0.5)) for own in np.diag(m.hessian)]
+        units = [rounded(own**-0.5) for own in np.diag(m.hessian)]
         yield (
             "# Measure each weight in units that give it a curvature of 1.\n"
             f"J, units = run.objective, np.reshape({units}, run.theta.shape)\n"

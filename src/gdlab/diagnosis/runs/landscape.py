@@ -24,7 +24,7 @@ def no_minimum(m: Measurements) -> str:
         flattest = probes.curvatures(m.smooth, m.end)[2]
         moves += [flattest, -flattest]
     lowest = min(_endless_fall(m, move) for move in moves)
-    if lowest < -abs(m.first) or m.local.cost < -_ENDLESS:
+    if (lowest < -abs(m.first) or m.local.cost < -_ENDLESS) and not hovers(m):
         lowest = min(lowest, m.local.cost)
         depth = f"below {-_ENDLESS:g}" if lowest < -_ENDLESS else rough(lowest, 1)
         return (
@@ -42,9 +42,16 @@ def no_minimum(m: Measurements) -> str:
             f"The cost falls towards {rough(0 if m.exact else m.optimum.cost)} as some "
             "weights grow, and levels off. Where we looked, larger ones cost less, "
             "or at most a millionth more. That limit may be the answer you want, as "
-            "when a variance written as exp(w) should be 0."
+            "when a variance written as exp(w) should be 0; or another start may find "
+            "a minimum."
         )
     return ""
+
+
+def hovers(m: Measurements) -> bool:
+    """Say whether the run has stopped falling, so that its moves lead nowhere."""
+    *earlier, last = np.array_split(m.run.costs, 4)
+    return len(last) > 4 and np.median(last) > np.concatenate(earlier).min()
 
 
 def _endless_fall(m: Measurements, move: Array) -> float:
@@ -75,8 +82,11 @@ def _turns_up(m: Measurements, move: Array) -> bool:
 
 def _is_needle(m: Measurements, bottom: Optimum) -> bool:
     """Say whether a minute change in modest weights undoes much of the fall."""
-    places = (probes.nudged(bottom.theta, 1e-8 * k) for k in range(1, 9))
-    rise, *later = (m.objective.at(place).cost - bottom.cost for place in places)
+    move = probes.nudged(bottom.theta, 1e-8) - bottom.theta
+    costs = probes.costs_along(m.objective, bottom.theta, move, np.r_[-1, 1:9])
+    behind, rise, *later = costs - bottom.cost
+    if not (np.isfinite(costs).all() and behind > 1e-3 * rise):
+        return False  # a wall is on one side only, or infinitely high
     if (np.diff([rise, *later]) < -1e-3 * rise).any():
         return False  # a funnel's sides go on rising, where rounding goes up and down
     modest = probes.size_of(bottom.theta) < 1e3 and m.objective.differentiable

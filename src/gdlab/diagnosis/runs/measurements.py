@@ -122,7 +122,10 @@ class Measurements:
     @cached_property
     def best(self) -> Optimum:
         """The lowest point found from any start."""
-        if self.model or (self.convex and not self.idle(self.local.theta).any()):
+        lowest = not self.climbed or self.local.cost <= self.run.costs.min()
+        if self.model or (
+            lowest and self.convex and not self.idle(self.local.theta).any()
+        ):
             return self.local
         found = [search(self.objective, x, self.afford(120)) for x in self.restarts]
         best = min(found, key=lambda each: each.cost)

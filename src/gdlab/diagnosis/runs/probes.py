@@ -164,4 +164,4 @@ def corner(objective: Objective, a: Array, b: Array) -> float:
         jumps.append(float(np.linalg.norm(at_b - at_a)))
     if not np.isfinite(objective.at(a).cost + objective.at(b).cost):
         return 0.0  # it is the edge of the cost's domain
-    return jumps[-1] if jumps[-1] > max(jumps[-6] / 2, 1e-5 * jumps[0]) else 0.0
+    return jumps[-1] if jumps[-1] > max(jumps[-6] / 6, 1e-5 * jumps[0]) else 0.0

@@ -95,7 +95,7 @@ def noise_floor(m: Measurements) -> str:
 
 
 def _cost(m: Measurements, gap: float) -> str:
-    return rough(m.optimum.cost + gap)
+    return rough(m.optimum.cost + gap, 3)
 
 
 def non_smooth(m: Measurements) -> str:

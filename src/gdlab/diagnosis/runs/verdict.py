@@ -24,6 +24,10 @@ _LOST = (
     "cannot tell whether it has a minimum. Look for a weight that keeps growing, and "
     "for huge terms that cancel."
 )
+_ABYSS = (
+    "The run goes up and down, so try shorter steps. A search from its end falls far "
+    "lower, perhaps across a pole, so we have no minimum to compare it with."
+)
 _WALL = (
     "Descent leads to the edge of the cost's domain, and cannot slide along such a "
     "wall, so there may be lower ground. Declare a bound with gdlab.Box, or write the "
@@ -101,6 +105,9 @@ def _examine(m: Measurements, test: Tests) -> tuple[bool, str]:
         return False, endless
     if m.open_ended:
         return _judge_progress(m, test)
+    abyss = m.local.cost < -1e3 * (abs(m.first) + abs(m.last))
+    if abyss and not (m.model or m.climbed) and landscape.hovers(m):
+        return False, f"{_ending(m)}. {_ABYSS}"
     if m.walled:
         return False, f"{_ending(m)}. {_WALL}"
     if m.lost_in_rounding and not m.climbed:
