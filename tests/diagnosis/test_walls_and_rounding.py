@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from autograd.scipy.special import gammaln
 from numpy.testing import assert_allclose
+from scipy.special import expit
 
 import gdlab
 from gdlab import LBFGS, Backtracking, Function, GradientDescent, Newton, minimize
@@ -197,3 +198,22 @@ def test_what_is_called_possible_is_no_worse_than_the_start():
 def test_a_cure_can_hold_a_number_that_evidence_puts_in_words():
     assert rough(-1.04e150) == "-1e+150 or less"
     assert rounded(-1.04e150) == -1e150
+
+
+@pytest.mark.parametrize(
+    ("sign", "rate", "steps", "cause"),
+    [(1, 0.01, 1000, "unstable-formula"), (-1, 1e-5, 50, "no-minimum")],
+)
+def test_a_silent_overflow_gets_its_cause_or_none(sign, rate, steps, cause):
+    x = np.random.default_rng(3).normal(size=60)
+    X, y = gdlab.add_intercept(20 * x), x > 0
+
+    def cross_entropy(w):
+        with np.errstate(all="ignore"):
+            p = 1 / (1 + np.exp(-X @ w))
+            return -sign * np.mean(y * np.log(p) + (1 - y) * np.log(1 - p))
+
+    cost = Function(cross_entropy, lambda w: sign * X.T @ (expit(X @ w) - y) / len(y))
+    found = diagnose(cost, GradientDescent(rate), [0, 0], max_steps=steps)
+    doubts = found.verdict == "unknown" and "overflows" in found.summary
+    assert found.causes == [cause] or doubts

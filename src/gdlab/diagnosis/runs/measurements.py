@@ -196,12 +196,13 @@ class Measurements:
     def walled(self) -> bool:
         """Whether the run, or the search below it, rests on the edge of the domain."""
         bounded = any(isinstance(penalty, Box) for penalty in self.penalties)
-        if self.model or self.open_ended or bounded:
+        thrown = self.climbed and not self.diverged  # by its steps, wherever it landed
+        if self.model or self.open_ended or bounded or thrown:
             return False
-        if self.diverged:  # at a wall that any step would have crossed in the end
-            return probes.meets_a_wall(self.smooth, self.local.theta)
-        if self.gap <= self.allowed:
-            return probes.meets_a_wall(self.smooth, self.optimum.theta)
+        if probes.meets_a_wall(self.smooth, self.local.theta):
+            return True  # so there is no minimum to judge the run by
+        if self.diverged or self.gap <= self.allowed:
+            return False
         # A line search can jam there even where the slope leads back inside.
         reach = 1e-13 * abs(self.run.path).max(axis=0)
         return probes.touches_a_wall(self.smooth, self.end, reach)
