@@ -42,11 +42,11 @@ def minimize(
     weights by ``tol`` of the smallest. Neither the start, the units nor an offset in
     ``y`` loosens the test, and a run may go a little past the first step that meets it.
     A gradient of exactly zero meets it even on a saddle or a dead unit, but not if it
-    was lost in rounding, as on the flat of a sigmoid. A stall between columns that
-    agree to seven digits can meet it, if there are over 12. A gradient that you supply
-    is trusted. :func:`diagnose` looks for all these. The test is seldom met in float32,
-    on a corner or a staircase, or by a cost that always underflows and has an idle
-    weight.
+    was lost in rounding, as on the flat of a sigmoid, or lies on a shelf above the
+    start. A stall between columns that agree to seven digits can meet it, if there are
+    over 12. A gradient that you supply is trusted. :func:`diagnose` looks for all
+    these. The test is seldom met in float32, on a corner or a staircase, or by a cost
+    that always underflows and has an idle weight.
 
     A cost with no minimum may come within rounding of a limit while its weights grow.
     The status is then ``"max_steps"``, though the run may stop early. ``escaped`` says

@@ -42,7 +42,7 @@ class StoppingRule:
         self.objective, self.method, self.tol = objective, method, tol
         self._start, self._before = start.theta, (start.theta, 0 * start.theta)
         self._alarm = DIVERGENCE_FACTOR * abs(start.cost)
-        self._first_cost = start.cost
+        self.first_cost = start.cost
         self._marks = [(start.theta, start.cost)]  # where the cost last really changed
         self.escaped = False
 
@@ -65,7 +65,7 @@ class StoppingRule:
         """Look at each test, since rounding later sends the weights wandering."""
         point = probe.point
         # A huge constant in the cost must not make the whole fall look slight.
-        scale = min(abs(point.cost), 1e6 * abs(self._first_cost - point.cost))
+        scale = min(abs(point.cost), 1e6 * abs(self.first_cost - point.cost))
         if abs(point.cost - self._marks[-1][1]) > 1e-10 * scale:
             self._marks = [self._marks[-1], (point.theta, point.cost)]
             self.escaped = False
@@ -171,7 +171,7 @@ class _Probe:
         return math.inf > rise > 2 * max(filter(math.isfinite, depths), default=rise)
 
     def has_faded(self) -> bool:
-        """Say whether the ground is level only because a slope was lost in rounding."""
+        """Say whether level ground is only a shelf, or a slope lost in rounding."""
         cost, theta = self.rule.objective, self.point.theta
         if (level := abs(self.slopes) <= _UNDERFLOW).any():
             h = 1e-9 * max(1, abs(theta).max()) * level  # a bottom rises on both sides
@@ -179,6 +179,9 @@ class _Probe:
             level &= np.fmin(*sides) <= _UNDERFLOW
         if not level.any():
             return False
+        first = self.rule.first_cost
+        if level.all() and self.point.cost > first + 1e-9 * abs(first):
+            return True  # as where a cost returns 1e10 outside its domain
         if self._ends_softly(level, -1) or self._ends_softly(level, 1):
             return True
         # A narrow well may lie anywhere, if the cost reads these weights at all.

@@ -32,7 +32,7 @@ def random_effects(outside):
     return Function(cost)
 
 
-@pytest.mark.parametrize("outside", [np.nan, np.inf])
+@pytest.mark.parametrize("outside", [np.nan, np.inf, 1e3, 1e10, 1e300])
 @pytest.mark.parametrize("method", [LBFGS(), Newton(), Backtracking()], ids=repr)
 def test_a_search_that_jams_on_a_wall_is_told_so(method, outside):
     found = diagnose(random_effects(outside), method, [1, 0.5], max_steps=100)
@@ -40,7 +40,24 @@ def test_a_search_that_jams_on_a_wall_is_told_so(method, outside):
     assert "edge of the cost's domain" in found.summary
 
 
-@pytest.mark.parametrize("outside", [np.nan, np.inf])
+@pytest.mark.parametrize("outside", [1e3, 1e10, 1e30])
+@pytest.mark.parametrize("method", [GradientDescent(0.1), gdlab.Adam(0.05)], ids=repr)
+def test_a_run_that_walks_onto_a_high_shelf_has_met_a_wall(method, outside):
+    run = minimize(random_effects(outside), method, [1, 0.5], max_steps=100)
+    assert run.costs[-1] == outside
+    assert run.status != "converged"
+    assert "edge of the cost's domain" in gdlab.diagnose(run, budget=np.inf).summary
+
+
+@pytest.mark.parametrize("outside", [1e3, 1e10])
+def test_a_shelf_far_from_the_minimum_leaves_the_step_to_blame(outside):
+    cost = Function(lambda w: (w[0] - 1) ** 2 + 1 if w[0] > 0 else outside)
+    assert diagnose(cost, GradientDescent(0.1), [3.0]).verdict == "healthy"
+    found = diagnose(cost, GradientDescent(5), [3.0], max_steps=50)
+    assert found.causes[0] == "step-too-large"
+
+
+@pytest.mark.parametrize("outside", [np.nan, np.inf, 1e10])
 def test_a_wall_that_is_declared_as_a_bound_is_no_fault(outside):
     bounded = random_effects(outside) + gdlab.Box(lower=0)
     run = minimize(bounded, gdlab.ProximalGradient(0.1), [1, 0.5])

@@ -230,7 +230,10 @@ def plateau(m: Measurements) -> str:
         best = m.optimum.theta
         j = np.argmax(np.where(idle, np.ravel(abs(m.end / best - 1)), -1))
         value = rough(m.end.flat[j])
-        evidence += f" Weight {j} is {value}, where it has next to no effect."
+        evidence += (
+            f" Weight {j} is {value}, where a small change closes next to none of "
+            "that gap."
+        )
     return evidence
 
 

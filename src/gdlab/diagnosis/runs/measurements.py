@@ -196,9 +196,11 @@ class Measurements:
     def walled(self) -> bool:
         """Whether the run, or the search below it, rests on the edge of the domain."""
         bounded = any(isinstance(penalty, Box) for penalty in self.penalties)
-        thrown = self.climbed and not self.diverged  # by its steps, wherever it landed
-        if self.model or self.open_ended or bounded or thrown:
+        if self.model or self.open_ended or bounded:
             return False
+        if self.climbed and not self.diverged:  # its steps threw it, or it crossed one
+            beyond = self.idle(self.end, one_side=True).all()
+            return bool(beyond and probes.meets_a_wall(self.smooth, self.best.theta))
         if probes.meets_a_wall(self.smooth, self.local.theta):
             return True  # so there is no minimum to judge the run by
         if self.diverged or self.gap <= self.allowed:
@@ -258,9 +260,9 @@ class Measurements:
             near, zero = self.blank * np.array([1e-6, 1e-9] if smooth else [1e-3, 1e-7])
         else:
             # A bad start or a run that wanders must not loosen the test.
-            most = max(1e-3 * (self.first - optimum.cost), self.rise(optimum, 1e-6))
-            near = min(self.rise(optimum, 1e-3), most)
-            zero = near / 1e4
+            tiny, small = self.rise(optimum, 1e-6), self.rise(optimum, 1e-3)
+            near = min(small, max(1e-3 * (self.first - optimum.cost), tiny))
+            zero = near / 1e4 if not tiny > small / 2 else 0  # a wall is no yardstick
         exact = abs(optimum.cost) <= zero < np.inf
         return float(near) if exact else HEALTHY_GAP * abs(optimum.cost)
 

@@ -133,8 +133,11 @@ def meets_a_wall(objective: Objective, theta: Array) -> bool:
     here = objective.at(theta)
     move = -1e-3 * size_of(theta) * _heading(here.gradient)
     top = here.cost + 1e-9 * abs(here.cost)
-    _, beyond = edge(lambda w: -np.inf < objective.at(w).cost <= top, theta, move, 50)
-    return not np.isfinite(objective.at(theta + beyond * move).cost)
+    ends = edge(lambda w: -np.inf < objective.at(w).cost <= top, theta, move, 50)
+    inside, beyond, far = costs_along(objective, theta, move, np.r_[ends, 1])
+    # A cost may also mark the edge by leaping to a large number.
+    leaps = beyond - inside > max(abs(far - inside) / 2, abs(inside))
+    return bool(leaps or not np.isfinite(beyond))
 
 
 def touches_a_wall(objective: Objective, theta: Array, reach: Array) -> bool:
