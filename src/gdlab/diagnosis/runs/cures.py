@@ -196,7 +196,7 @@ def _new_start(m: Measurements) -> Iterator[str]:
         nudge = f"nudge = {draw}(0, {spread}, run.theta.shape)\n"
         starts = {"run.theta + nudge": nudge, "run.theta - nudge": nudge}
         if steps.overshoot(m):
-            starts = {"run.path[0]": "# A line search cannot overshoot.\n", **starts}
+            starts = {"run.path[0]": "# Start again, with more careful steps.\n", **starts}
         if m.end.size <= SMALL:
             near = np.vectorize(rounded)(m.optimum.theta, 1)
             starts[str(near.tolist())] = "# Start near where a search came to rest.\n"
