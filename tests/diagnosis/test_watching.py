@@ -375,3 +375,26 @@ def test_a_noise_floor_shows_if_the_loop_records_before_it_updates():
 @pytest.mark.parametrize("rate", [0.03, 0.1, 0.12, 0.15, 0.2])
 def test_a_running_sum_on_the_full_batch_is_no_matter_of_order(rate):
     assert record_then_update(rate, 400, carry=1).causes == ["gradients-not-cleared"]
+
+
+@pytest.mark.parametrize(
+    ("alike", "verdict"), [(1, "healthy"), (0.01, "unknown"), (0.003, "unknown")]
+)
+def test_a_creep_along_a_narrow_valley_is_no_arrival(alike, verdict):
+    A = np.c_[X[:, 0], X[:, 0] + alike * X[:, 1], X[:, 2]]
+    y = X[:, :3] @ [2, 0.3, 1] + 0.1 * X[:, 3]
+    watcher, w = gdlab.watch(), np.zeros(3)
+    for _ in range(1000):
+        error = A @ w - y
+        g = A.T @ error / len(A)
+        w = w - 0.1 * g
+        watcher.record(np.mean(error**2) / 2, weights={"w": w}, gradients={"w": g})
+    diagnosis = gdlab.diagnose(watcher)
+    assert diagnosis.verdict == verdict
+    assert ("collinear" in diagnosis.summary) == (verdict == "unknown")
+
+
+def test_a_loss_that_swings_is_not_said_to_stay_put():
+    swinging = 36 + 15 * np.random.default_rng(0).uniform(-1, 1, 400)
+    assert "goes up and down about" in gdlab.diagnose(swinging).summary
+    assert "stays near" in gdlab.diagnose(35 + swinging / 36).summary

@@ -4,6 +4,7 @@ import copy
 import gc
 import io
 import socket
+from itertools import pairwise
 
 import pytest
 
@@ -528,3 +529,26 @@ def test_a_formula_that_fails_within_three_steps_is_no_blow_up(torch, nn, mlp, t
 
     watcher = train(mlp, criterion=criterion, rows=lambda k: slice(None), steps=20)
     assert verdict(watcher) == "unstable-formula"
+
+
+@pytest.mark.parametrize(("name", "rate"), [("SGD", 0.05), ("Adam", 0.01)])
+def test_a_climb_up_the_negated_loss_is_not_blamed_on_the_step(
+    torch, nn, mlp, train, name, rate
+):
+    def criterion(outputs, labels):
+        loss = nn.functional.cross_entropy(outputs, labels)
+        return 2 * loss.detach() - loss  # the same value, with the opposite slope
+
+    optimizer = getattr(torch.optim, name)(mlp.parameters(), rate)
+    watcher = train(mlp, optimizer, criterion=criterion, steps=200)
+    assert gdlab.diagnose(watcher).causes == ["wrong-gradient"]
+
+
+def test_biases_that_drown_a_faint_signal_are_not_the_fault(torch, nn, train):
+    sizes = [6, *[32] * 10, 3]
+    layers = [nn.Linear(*pair) for pair in pairwise(sizes)]
+    for layer in layers:
+        nn.init.normal_(layer.weight, 0, 0.03)
+    model = nn.Sequential(*[x for layer in layers for x in (layer, nn.ReLU())][:-1])
+    optimizer = torch.optim.SGD(model.parameters(), 0.01, momentum=0.9)
+    assert verdict(train(model, optimizer)) == "vanishing-gradients"

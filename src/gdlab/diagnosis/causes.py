@@ -64,7 +64,7 @@ CAUSES = {
     ),
     "unstable-formula": Cause(
         12, "The formula breaks down", "statistics",
-        "Never form a probability in order to take its log. With logits z, a "
+        "Never form exp(z) or a probability only to take a log. With logits z, a "
         "cross-entropy is logaddexp(0, z) - y * z, or logsumexp(z) - z[y] for several "
         "classes. In a softmax, subtract the largest logit before exp. Likewise, a "
         "Poisson cost is exp(z) - y * z; if exp overflows there, scale the features.",

@@ -326,8 +326,8 @@ def _cycle(curve: Curve, log: Log) -> Iterator[Sign]:
     period = turned + int(lags[turned:].argmax())
     if lags.min() < 0 and lags[period] > 0.55:
         text = (
-            f"The loss repeats one pattern every {period} points, as it does if the "
-            "batches come in a fixed order, or each epoch ends with a short one."
+            f"The loss repeats one pattern every {period} points. Batches in a fixed "
+            "order do that, as do a short last batch and steps that swing to and fro."
         )
         # Fixed batches of random rows repeat too, but neighbours are then unrelated,
         # which gives successive moves a correlation of -0.5.
@@ -342,8 +342,8 @@ def _softmax_limit(curve: Curve) -> Iterator[Sign]:
     rests = left < 0.3 and curve.quarters[2] - curve.end < 0.25 * (chance - limit)
     if abs(curve.first - chance) < 0.05 and lowest > limit - 1e-3 and rests:
         text = (
-            f"{curve}, and never below {rough(limit, 3)}, the least that {classes} "
-            "classes allow if a softmax is applied twice."
+            f"{curve}, and never below {rough(limit, 3)}. If it is a cross-entropy on "
+            f"{classes} classes, that is the least that a softmax applied twice allows."
         )
         # The batches of a sound run would scatter to both sides of any such level.
         pressed = left < 0.15 and lowest < limit + 0.02 and classes > 2
@@ -370,7 +370,9 @@ def _pace(curve: Curve) -> Iterator[Sign]:
         for c in classes
     )
     height, usual = rough(curve.end, 3), np.median(curve.values[-curve.width :])
-    level = Sign(f"The loss stays near {height}.{chance}", "flat", step, True)
+    calm = curve.values[-curve.width :].std() < 0.1 * abs(curve.end)
+    stays = "stays near" if calm else "goes up and down about"
+    level = Sign(f"The loss {stays} {height}.{chance}", "flat", step, True)
 
     if np.ptp(curve.values) == 0:
         yield Sign(f"The loss is {height} throughout.", "constant", step, True)
@@ -392,7 +394,7 @@ def _pace(curve: Curve) -> Iterator[Sign]:
         if curve.first - curve.early > curve.early - curve.end + 4 * curve.noise:
             doubt = "Most of that came early, so it either converged at once or"
         else:
-            doubt = "That is little beside its size or its noise, so it may have"
+            doubt = "Beside its size or its noise that is no real gain, so it may have"
         text = (
             f"{curve}. {doubt} learnt little. See whether predicting a constant does "
             f"as well.{chance}"

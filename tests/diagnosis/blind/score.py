@@ -17,9 +17,10 @@ class Logged:
     def __init__(self, *model_and_optimizer):
         self.watcher, self.rows = gdlab.watch(*model_and_optimizer), []
 
-    def record(self, loss, validation=None, **arrays):
+    def record(self, loss=None, validation=None, **arrays):
         self.watcher.record(loss, validation=validation, **arrays)
-        self.rows.append({"loss": number(loss)})
+        if loss is not None:
+            self.rows.append({"loss": number(loss)})
         if validation is not None:
             self.rows[-1]["val_loss"] = number(validation)
 

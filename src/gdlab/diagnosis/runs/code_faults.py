@@ -263,6 +263,6 @@ def _breakdown(m: Measurements, theta: Array, cost: float) -> str:
     error = probes.complaint(m.bare.cost, theta)
     return (
         f"Within a step or so, the {what} suddenly stops being finite. Just before, "
-        f"the cost is a modest {rough(cost)}, and is not climbing. A smaller step "
+        f"the cost is a modest {rough(cost)}, and has not blown up. A smaller step "
         f'would only put that off. NumPy reports "{error}".'
     )

@@ -52,7 +52,10 @@ def finding(m: Measurements, cause: str, evidence: str) -> Finding:
                 # Further on, where it was not tried, a cost of one's own may break.
                 code = re.sub(r"max_steps=\d+", f"max_steps={cured.n_steps}", code)
             if works:
-                return Finding(cause, evidence, f"{code}\n# Tried, and it works.")
+                note = "# Tried, and it works."
+                if not (cause in _NEW_COST or m.convex or m.exact or m.open_ended):
+                    note = f"# Tried, and it reaches {rough(cost)}, the least we found."
+                return Finding(cause, evidence, f"{code}\n{note}")
             if helps:
                 note = f"# Tried for {cured.n_steps} steps, to a cost of {rough(cost)}."
                 helpful.append((cost, f"{code}\n{note}"))
@@ -196,7 +199,10 @@ def _new_start(m: Measurements) -> Iterator[str]:
         nudge = f"nudge = {draw}(0, {spread}, run.theta.shape)\n"
         starts = {"run.theta + nudge": nudge, "run.theta - nudge": nudge}
         if steps.overshoot(m):
-            starts = {"run.path[0]": "# Start again, with more careful steps.\n", **starts}
+            starts = {
+                "run.path[0]": "# Start again, with more careful steps.\n",
+                **starts,
+            }
         if m.end.size <= SMALL:
             near = np.vectorize(rounded)(m.optimum.theta, 1)
             starts[str(near.tolist())] = "# Start near where a search came to rest.\n"

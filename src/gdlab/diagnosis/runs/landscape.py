@@ -220,8 +220,8 @@ def plateau(m: Measurements) -> str:
     if not (is_level(m) or (stranded and m.idle(m.end, m.optimum).any())):
         return ""
     evidence = (
-        f"The ground is level, or nearly, at a cost of {rough(m.last)}, yet it is no "
-        f"minimum: a search reaches {rough(0 if m.exact else m.optimum.cost)}."
+        f"The ground is level, or nearly, at a cost of {rough(m.last)}, yet a search "
+        f"reaches {rough(0 if m.exact else m.optimum.cost)}."
     )
     if m.layers or m.end.size > SMALL:
         return evidence

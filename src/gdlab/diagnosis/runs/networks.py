@@ -46,9 +46,9 @@ def dead_units(m: Measurements) -> str:
         return ""
     dead, units, number = _deadest(m, m.end)
     evidence = layers.dead_units(f"layer {number or 1}", dead, units)
-    if evidence and _deadest(m, m.start)[0] >= dead:
-        return f"{evidence} That was so from the start."
-    return evidence and f"{evidence} The steps killed them."
+    if evidence and _deadest(m, m.start)[0] >= dead / 2:
+        return f"{evidence} At least half of them were so from the start."
+    return evidence and f"{evidence} The steps killed all or most of them."
 
 
 def _deadest(m: Measurements, theta: Array) -> tuple[int, int, int]:

@@ -212,9 +212,8 @@ def _judge_minimum(m: Measurements) -> tuple[bool, str]:
             f"{_good_news(m)} It may be a local one, but no other start beat it.",
         )
     if m.has_pit:
-        remark = (
-            "It is a local one: elsewhere, as across a pole, the cost has no bottom."
-        )
+        remark = "It is a local one: the formula has no bottom elsewhere, perhaps "
+        remark += "across a pole, or at weights that your model does not allow."
         return True, f"{_good_news(m)} {remark}"
     other = f"Another start reaches {rough(m.best.cost, 4)}"
     if m.end.size <= FEW and (m.best.theta * m.end < 0).any():

@@ -9,7 +9,7 @@ from gdlab.diagnosis.report import Diagnosis, Finding, rough
 from gdlab.diagnosis.watching import inside, steps
 from gdlab.diagnosis.watching.looks import Look, Wiring
 from gdlab.diagnosis.watching.loop import Loop, Note, median
-from gdlab.diagnosis.watching.progress import fits_a_constant, last_fall
+from gdlab.diagnosis.watching.progress import creeps, fits_a_constant, last_fall
 from gdlab.diagnosis.watching.wiring import slips, wrong_input_to_the_loss
 
 
@@ -101,7 +101,7 @@ def _advice(loop: Loop) -> list[str]:
     if wiring and "nllloss" in wiring.operations and loop.curve.end < 0:
         advice += ["NLLLoss is never negative if it is given log_softmax's result."]
     parts = any(sign.symptom == "parting" for sign in loop.signs)
-    if not (loop.hints or parts) and (fall := last_fall(loop)):
+    if not (loop.hints or parts) and (fall := last_fall(loop) or creeps(loop)):
         advice += [fall]
     if constant := not loop.hints and fits_a_constant(loop):
         advice += ["Predicting a constant may do about as well."]

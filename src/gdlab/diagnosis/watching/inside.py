@@ -11,6 +11,7 @@ from gdlab.diagnosis.watching.loop import RISING, Loop, Note, Notes, median, tot
 
 # PyTorch's operations that can make NaN or infinity out of ordinary numbers.
 _FRAGILE = {"log", "log1p", "log2", "log10", "exp", "expm1", "sqrt", "rsqrt", "acos"}
+_SINKS = "It may have no minimum, so check its signs. If they are right, run it longer."
 
 
 def _scaling(loop: Loop) -> Notes:
@@ -107,6 +108,11 @@ def _gradient(loop: Loop) -> Notes:
     if loop.hints and np.mean(uphill) > 0.85 and median(loop.cosines[:5]) > 0:
         text = "The updates go along the gradient, not against it."
         yield Note("wrong-gradient", text)
+    elif loop.wiring and risen and _ascends(loop):
+        text = "The loss keeps climbing, yet successive gradients agree. Is "
+        text += "backward() called on its negative, or on another loss?"
+        cure = "Call backward() on the loss that should fall, and record that one."
+        yield Note("wrong-gradient", text, "blow-up" in loop.symptoms, cure)
     elif loop.wiring or loop.overshoots():  # autograd's gradient is right
         return
     elif risen and loop.losses[1] > 3 * abs(loop.losses[0]):
@@ -120,6 +126,12 @@ def _gradient(loop: Loop) -> Notes:
         text = f"The gradients promise {rough(times, 1)} times the fall that there is, "
         text += "as a wrong gradient would, or a momentum buffer given in its place."
         yield Note("wrong-gradient", text, sure=False)
+
+
+def _ascends(loop: Loop) -> bool:
+    modest = max(loop.strides[:3], default=0) < 0.5
+    steadily = modest and (np.diff(loop.curve.quarters) > 0).all()
+    return bool(steadily and max(loop.agreement, median(loop.cosines[-3:])) > 0.6)
 
 
 def _not_the_slope(loop: Loop) -> Notes:
@@ -214,7 +226,7 @@ def _dead(loop: Loop) -> Notes:
     text = layers.dead_units(loop.named(name), off[name].sum(), len(off[name]))
     killed, sure = born is not None and born.mean() < 0.7 * share, bool(loop.hints)
     gentle = max(loop.strides[:6], default=0) < 0.1
-    if not text or (killed and gentle and any(_vanishing(loop))):
+    if not text or (gentle and any(_vanishing(loop))):
         return  # biases may outgrow a signal that was faint from the start
     operations = loop.wiring.operations if loop.wiring else set()
     if operations & {"tanh", "sigmoid"} and "relu" not in operations:
@@ -269,7 +281,7 @@ def _end(loop: Loop) -> Notes:
         # A slow descent to a distant, negative minimum is straight too, but no steeper.
         lost = not np.isfinite(loop.losses).all()
         sure = left > 1.2 or (lost and float(np.nanmin(loop.losses)) < -30)
-        doubt = "Look for a formula that overflows." if lost else "Run it longer."
+        doubt = "Look for a formula that overflows." if lost else _SINKS
         text = "The loss falls ever further below zero." if sure else doubt
         yield Note("no-minimum", text, sure)
     elif "softmax-limit" in loop.symptoms and loop.matrices and not loop.wiring:

@@ -85,6 +85,22 @@ def last_fall(loop: Loop) -> str:
     )
 
 
+def creeps(loop: Loop) -> str:
+    """Say so if a linear model's last falls, continued, add up to 1% of its loss."""
+    curve = loop.curve
+    if loop.is_layered or loop.classifies_well or loop.is_noisy() or curve.width < 4:
+        return ""
+    a, b, c = curve.values[-1 :: -curve.width][2::-1]
+    # If each fall is the same share of the last, (b - c)² / (a - 2b + c) is to come.
+    real = b - c > 30 * curve.noise + 1e-9 * abs(c)
+    if not (real and (b - c) ** 2 > 0.01 * abs(c) * (a - 2 * b + c)):
+        return ""
+    return (
+        "It ends on a slight slope that hardly fades, as along a narrow valley, so it "
+        "may have far to go. Look for features that are nearly collinear."
+    )
+
+
 def _rates(loop: Loop) -> Series:
     """The optimiser's rates or, failing those, what the updates show of them."""
     if loop.log.learning_rate.values.any():

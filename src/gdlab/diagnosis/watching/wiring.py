@@ -15,7 +15,8 @@ def slips(loop: Loop) -> Notes:
         yield from _uncleared(loop, wiring)
         yield from _nothing_moves(loop, wiring)
         yield from _layers_left_behind(loop, wiring)
-        yield from _batches_of_few_classes(wiring)
+        if "blow-up" not in loop.symptoms:  # the labels are read from the gradient
+            yield from _batches_of_few_classes(wiring)
     else:
         yield from _running_sum(loop)
         yield from _arrays_left_behind(loop)
