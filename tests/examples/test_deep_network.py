@@ -19,3 +19,20 @@ def test_it_trains_as_the_chapters_network_does(torch):
     theirs.train(model, X, labels, batches)
     loss = torch.nn.functional.cross_entropy(model(X[:256]), labels[:256])
     assert loss.item() == pytest.approx(expected, rel=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("activation", "biased", "fades"),
+    [("ReLU", False, False), ("ReLU", True, True), ("Sigmoid", False, True)],
+)
+def test_early_gradients_fade_only_if_something_keeps_the_signal_up(
+    torch, activation, biased, fades
+):
+    torch.manual_seed(0)
+    layers = [torch.nn.Linear(64, 64, bias=biased).double() for _ in range(30)]
+    signal = torch.randn(256, 64).double()
+    for layer in layers:
+        signal = getattr(torch.nn, activation)()(layer(signal))
+    torch.nn.functional.cross_entropy(signal, torch.randint(10, (256,))).backward()
+    share = layers[0].weight.grad.norm() / layers[-1].weight.grad.norm()
+    assert share < 1e-9 if fades else 0.1 < share < 10
