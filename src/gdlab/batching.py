@@ -22,8 +22,9 @@ def batches(
 
     Args:
         objective: The cost over all rows.
-        batch_size: Rows in a batch. An epoch's last batch may be short. ``None``, or
-            as many rows as there are or more, gives the full batch every time.
+        batch_size: Rows in a batch. An epoch's last batch may be short, and is then
+            noisier. ``None``, or as many rows as there are or more, gives the full
+            batch every time.
         shuffle: Put the rows in a new random order for each epoch.
         replace: Draw every row independently at random, in place of epochs.
         seed: A whole number or a NumPy ``Generator``.

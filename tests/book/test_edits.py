@@ -66,6 +66,7 @@ EDITS = [
     ("06", '"max_steps": 2500', '"max_steps": 30'),
     ("07", '["J", "w3", "w2", "w1", "w4"]', '["J", "w3", "w4", "w2", "w1"]'),
     ("07", "for _ in range(3):", "for _ in range(4):"),
+    ("07", "degree = 4.0, 2.0, 5", "degree = 1e5, 2.0, 5"),
     ("07", "GradientDescent(0.1), np", "GradientDescent(0.5), np"),
     ("08", "follow(cost, 1 / curvatures", "follow(cost, 1000 / curvatures"),
     ("08", "L=1.2, mu=0.2", "L=1.2, mu=0"),
