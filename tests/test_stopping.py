@@ -403,6 +403,19 @@ def test_a_lopsided_minimum_is_no_escape(cost, constant, method):
     assert (run.status, run.escaped) == ("converged", False)
 
 
+@pytest.mark.parametrize(
+    "method", [GradientDescent(0.3), gdlab.HeavyBall(0.1), gdlab.Adam(0.3)]
+)
+@pytest.mark.parametrize("start", [-5, -2, 0.5])
+def test_the_level_floor_between_two_medians_is_no_escape(method, start):
+    values = np.array([1.0, 2, 3, 7, 8, 20])
+    cost = gdlab.Function(lambda w: anp.mean(anp.abs(values - w)))
+    run = minimize(cost, method, start)
+    assert 3 <= run.theta <= 7
+    assert not run.escaped
+    assert gdlab.diagnose(run).causes == []
+
+
 @pytest.mark.parametrize("method", [gdlab.Newton(), gdlab.LBFGS()])
 @pytest.mark.parametrize("steps", [5, 10, 15])
 def test_resuming_does_not_turn_a_limit_into_a_minimum(method, steps):

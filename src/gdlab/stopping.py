@@ -157,6 +157,10 @@ class _Probe:
         places = theta + way, earlier, theta - way
         ahead, gain, behind = (self.cost_at(place) - cost for place in places)
         lopsided = behind > 1e4 * max(ahead, gain, 1e-14 * abs(cost))
+        if lopsided:  # a limit rises out of rounding by degrees, and a corner at once
+            rises = (self.cost_at(theta - way * k / 32) - cost for k in range(1, 33))
+            first = next((rise for rise in rises if rise > 1e-13 * abs(cost)), 0)
+            lopsided = first < max(1e-4 * behind, 1e-9 * abs(cost))
         return lopsided or bool(over and np.vdot(self.slopes_at(theta + way), way) < 0)
 
     def is_in_a_funnel(self, start: Array) -> bool:

@@ -289,8 +289,9 @@ def _swings(curve: Curve) -> Iterator[Sign]:
     height = values.max() - curve.first
     if lasting - curve.first > (0.3 + 2 * scatter) * base or height > 20 * base:
         step = curve.steps[values.argmax()]
+        verb = "leapt to" if values.argmax() < len(values) - curve.width else "reached"
         text = (
-            f"The loss, which began at {rough(curve.first)}, leapt to "
+            f"The loss, which began at {rough(curve.first)}, {verb} "
             f"{rough(values.max())} at {curve.unit} {step:.0f}."
         )
         # With much scatter, the first value may have been low by chance.
