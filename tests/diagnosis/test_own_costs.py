@@ -60,6 +60,16 @@ def test_a_run_thrown_on_to_a_plateau():
     assert cured(diagnosis, run).costs[-1] == pytest.approx(1, abs=0.3)
 
 
+@pytest.mark.parametrize(("born_dead", "said"), [(7, "from the start"), (2, "killed")])
+def test_the_steps_are_blamed_only_for_units_that_they_killed(born_dead, said):
+    rows = np.linspace(0.5, 1, 20)[:, None]
+    cost = Function(lambda w: anp.mean((anp.maximum(rows * w, 0) - rows) ** 2))
+    start = np.where(np.arange(8) < born_dead, -1.0, 3.0)
+    (dead, *_) = diagnose(minimize(cost, GradientDescent(30), start)).findings
+    assert dead.cause == "dead-units"
+    assert said in dead.evidence
+
+
 def test_a_dead_unit_is_level_ground():
     cost = Function(lambda w: anp.mean((anp.maximum(X @ w, 0) - y) ** 2))
     run = minimize(cost, GradientDescent(0.01), [-0.3, -0.5])

@@ -541,7 +541,27 @@ def test_a_climb_up_the_negated_loss_is_not_blamed_on_the_step(
 
     optimizer = getattr(torch.optim, name)(mlp.parameters(), rate)
     watcher = train(mlp, optimizer, criterion=criterion, steps=200)
-    assert gdlab.diagnose(watcher).causes == ["wrong-gradient"]
+    diagnosis = gdlab.diagnose(watcher)
+    assert diagnosis.verdict == "unknown"
+    assert "called on its negative" in diagnosis.summary
+
+
+@pytest.mark.parametrize("name", ["SGD", "Adam"])
+def test_a_climb_through_sorted_targets_is_no_wrong_gradient(torch, nn, name):
+    X = torch.randn(6400, 8)
+    y = (1.5 * X[:, :1]).exp()
+    model = nn.Sequential(nn.Linear(8, 32), nn.ReLU(), nn.Linear(32, 1))
+    optimizer = getattr(torch.optim, name)(model.parameters(), 0.001)
+    watcher = gdlab.watch(model, optimizer)
+    for rows in y[:, 0].argsort().view(-1, 32):
+        loss = nn.functional.mse_loss(model(X[rows]), y[rows])
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        watcher.record(loss)
+    diagnosis = gdlab.diagnose(watcher)
+    assert diagnosis.verdict == "unknown"
+    assert "rows sorted" in diagnosis.summary
 
 
 def test_biases_that_drown_a_faint_signal_are_not_the_fault(torch, nn, train):

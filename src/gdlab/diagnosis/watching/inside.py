@@ -109,10 +109,10 @@ def _gradient(loop: Loop) -> Notes:
         text = "The updates go along the gradient, not against it."
         yield Note("wrong-gradient", text)
     elif loop.wiring and risen and _ascends(loop):
-        text = "The loss keeps climbing, yet successive gradients agree. Is "
-        text += "backward() called on its negative, or on another loss?"
-        cure = "Call backward() on the loss that should fall, and record that one."
-        yield Note("wrong-gradient", text, "blow-up" in loop.symptoms, cure)
+        text = "The loss ends at its highest, yet successive gradients agree. Is "
+        text += "backward() called on its negative, or are the rows sorted by target "
+        text += "or by time? Repeat one batch: if its loss climbs too, check the sign."
+        yield Note("wrong-gradient", text, sure=False)
     elif loop.wiring or loop.overshoots():  # autograd's gradient is right
         return
     elif risen and loop.losses[1] > 3 * abs(loop.losses[0]):
@@ -130,8 +130,8 @@ def _gradient(loop: Loop) -> Notes:
 
 def _ascends(loop: Loop) -> bool:
     modest = max(loop.strides[:3], default=0) < 0.5
-    steadily = modest and (np.diff(loop.curve.quarters) > 0).all()
-    return bool(steadily and max(loop.agreement, median(loop.cosines[-3:])) > 0.6)
+    rising = modest and np.argmax(loop.curve.quarters) == 3
+    return bool(rising and max(loop.agreement, median(loop.cosines[-3:])) > 0.6)
 
 
 def _not_the_slope(loop: Loop) -> Notes:
