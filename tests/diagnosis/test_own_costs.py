@@ -1,5 +1,6 @@
 """diagnose on costs that it can only probe."""
 
+import re
 from functools import cache
 
 import autograd.numpy as anp
@@ -52,6 +53,21 @@ def test_an_overshoot_on_to_a_far_slope():
     assert diagnosis.causes == ["step-too-large"]
     assert "first step overshot" in diagnosis.findings[0].evidence
     assert cured(diagnosis, run).theta == pytest.approx([5, 0.2], rel=0.01)
+
+
+@pytest.mark.parametrize(
+    "method", [GradientDescent(0.002), gdlab.Adam(0.0003)], ids=["plain", "Adam"]
+)
+def test_a_fault_of_the_step_comes_with_a_rate_for_the_same_method(method):
+    dose = np.linspace(0.2, 6, 30)
+    response = 2 * dose / (1 + dose) + np.random.default_rng(0).normal(0, 0.05, 30)
+    cost = Function(lambda w: anp.mean((w[0] * dose / (w[1] + dose) - response) ** 2))
+    run = minimize(cost, method, [1.0, 2.0], max_steps=200)
+    diagnosis = diagnose(run)
+    assert diagnosis.causes[0] == "step-too-small"
+    rate = float(re.findall(r"learning_rate=(\d+\.\d+)", diagnosis.findings[0].cure)[0])
+    again = minimize(cost, type(method)(rate), [1.0, 2.0], max_steps=200)
+    assert again.theta == pytest.approx([2, 1], rel=0.15)
 
 
 def test_a_run_thrown_on_to_a_plateau():

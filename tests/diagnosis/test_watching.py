@@ -216,6 +216,11 @@ def test_a_loss_that_rises_on_short_steps_is_not_blamed_on_them(slope):
     assert classifier(slope=slope).causes == ["wrong-gradient"]
 
 
+@pytest.mark.parametrize(("sign", "causes"), [(1, ["step-too-small"]), (-1, [])])
+def test_a_crawl_uphill_is_not_told_to_hurry(sign, causes):
+    assert gdlab.diagnose(train(1e-6, sign=sign)).causes == causes
+
+
 def test_a_crawl_is_told_from_a_run_resumed_at_its_minimum():
     assert classifier(1e-4).causes == ["step-too-small"]
     resumed = classifier(skip=1000)

@@ -155,20 +155,32 @@ def _methods(m: Measurements, objective: Objective | None = None) -> Iterator[st
         yield "Newton()" if m.model and suits_newton(m.model) else "LBFGS()"
 
 
-def _new_step(m: Measurements) -> Iterator[str]:
-    if m.open_ended and m.rate:  # keep the user's method and batches
+def _rates(m: Measurements) -> list[float]:
+    """Return the rates worth trying with the user's own method."""
+    if m.open_ended and m.rate:
         longer = None if m.climbed else steps.longer_step(m)
-        for factor in [longer] if longer else [0.1, 0.01]:
-            rate = rounded(factor * m.rate)
-            method: Any = m.method
-            yield (
-                f"method = gdlab.{replace(method, learning_rate=rate)!r}\n"
-                "cured = gdlab.minimize(\n    run.objective, method, run.path[0], "
-                f"batch_size={m.run.batch_size}, max_steps={max(m.run.n_steps, 300)}\n)"
-            )
+        return [factor * m.rate for factor in ([longer] if longer else [0.1, 0.01])]
+    highest = ingredients.rate_of(m.method, m.peak)
+    if highest and not m.convex and (multiple := steps.mending_step(m)):
+        return [multiple * highest]
+    return []  # on a convex cost, the curvature gives a better one
+
+
+def _new_step(m: Measurements) -> Iterator[str]:
+    method: Any = m.method
+    rates = [rounded(rate) for rate in _rates(m)]
+    for rate in rates:  # keep the user's method and batches
+        yield (
+            f"method = gdlab.{replace(method, learning_rate=rate)!r}\n"
+            "cured = gdlab.minimize(\n    run.objective, method, run.path[0], "
+            f"batch_size={m.run.batch_size}, max_steps={max(m.run.n_steps, 300)}\n)"
+        )
     remark = "# All the rows at each step, at a rate that suits the curvature.\n"
+    remark *= m.batched
+    if rates and not m.open_ended:
+        remark += f"# Your own method does far better with learning_rate={rates[0]}.\n"
     for rule in _methods(m):
-        yield remark * m.batched + _run(rule, "run.path[0]")
+        yield remark + _run(rule, "run.path[0]")
 
 
 def _along_valley(m: Measurements) -> Iterator[str]:

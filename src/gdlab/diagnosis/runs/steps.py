@@ -149,7 +149,8 @@ def mending_step(m: Measurements) -> float | None:
     enough = min(0.01 * (m.first - m.optimum.cost), 0.05 * abs(m.gap))
     unsteady = m.climbed or m.rises > 0.2 or overshoot(m)
     factors = (0.3, 0.1, 0.02) if unsteady else (30, 300, 3000)
-    return next((f for f in factors if m.trial("start", f) < enough), None)
+    best = min(factors, key=lambda factor: m.trial("start", factor))
+    return best if m.trial("start", best) < enough else None
 
 
 def far_below_limit(m: Measurements) -> bool:

@@ -76,7 +76,10 @@ def _too_small(loop: Loop) -> Notes:
         crawls and not loop.hints & RISING
     ):
         text, sure = _moved("A typical late", late), _has_far_to_go(loop)
-        if left < 0.4 or (travel > 0.05 and heading < 0.15):
+        if loop.curve.quarters[-1] > loop.curve.quarters[0] + 3 * loop.curve.error:
+            text += " But the loss creeps up: check its sign, and its gradient's."
+            sure = False
+        elif left < 0.4 or (travel > 0.05 and heading < 0.15):
             text += " But little steady slope is left: is there anything to learn?"
             sure = False
         elif not sure:
