@@ -4,8 +4,10 @@ import ast
 import json
 import re
 from collections import Counter
+from dataclasses import replace
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pytest
 
 import gdlab
@@ -82,6 +84,13 @@ def test_other_right_answers_pass_and_each_mistake_is_named(exercise):
             assert seed > 0 or feedback.headline == text
 
 
+def test_two_mistakes_that_give_one_value_are_both_named():
+    exercise = bank()["how-much-of-the-start-is-left"]
+    key = make_key(exercise)
+    twins = replace(key, mistakes=[("A slip.", 77.0), ("Another.", 77.0)])
+    assert judge(exercise, twins, 77.0).headline.endswith("A slip. Or: Another.")
+
+
 @each([exercise for exercise in ALL if exercise.given])
 def test_given_numbers_give_many_different_answers(exercise):
     keys = [make_key(exercise, draw_given(exercise, seed)) for seed in range(12)]
@@ -109,3 +118,11 @@ def test_the_bank_covers_the_book():
     counts = Counter(exercise.chapter for exercise in ALL)
     assert min(counts[chapter] for chapter in chapters) >= 5
     assert {exercise.chapter for exercise in ALL if exercise.given} == chapters
+
+
+def test_a_one_pass_answer_may_not_keep_its_chunks():
+    def hoard(chunks):
+        table = np.vstack(list(chunks))
+        return table.mean(axis=0), table.std(axis=0)
+
+    assert "chunks are kept" in str(gdlab.check("statistics-in-one-pass", hoard))

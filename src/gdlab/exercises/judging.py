@@ -65,11 +65,12 @@ def _examine_value(key: Key, answer: Any, tolerance: Tolerance) -> Finding | Non
 
 
 def _known_value(key: Key, answer: Any, tolerance: Tolerance) -> str:
-    """Return the mistake that gives this value, in full or with fewer digits."""
+    """Return the mistakes that give this value, in full or with fewer digits."""
     fits = [text for text, value in key.mistakes if tolerance.agree(answer, value)]
-    if not rounds_to(key.solution, answer, tolerance):
-        fits += [t for t, value in key.mistakes if rounds_to(value, answer, tolerance)]
-    return fits[0] if fits else ""
+    if not (fits or rounds_to(key.solution, answer, tolerance)):
+        fits = [t for t, value in key.mistakes if rounds_to(value, answer, tolerance)]
+    several = "More than one mistake gives this value. " * (len(fits) > 1)
+    return several + " Or: ".join(fits)
 
 
 def _examine_function(key: Key, answer: Any, tolerance: Tolerance) -> Finding | None:

@@ -65,7 +65,7 @@ def relation(
 def _slips(right: Array, given: Mapping[str, Any]) -> Iterator[tuple[Array, str, str]]:
     """Yield what each common slip would give, a description, and a question."""
     if right.ndim == 0 and right == np.round(right):
-        count = "Check where a count starts and ends, and which way it is rounded."
+        count = "If it is a count, check where it starts and ends, and its rounding."
         yield right + 1, "too large by 1", count
         yield right - 1, "too small by 1", count
     factors = [(2.0, "2", "Has a 2, or a half, been lost or used twice?")]
