@@ -40,9 +40,8 @@ def train(model, optimizer, batches):
 
 
 # region one-batch
-def loss_on_one_batch(model, batch, rate=0.2, steps=320):
-    model = deepcopy(model)
-    optimizer = torch.optim.SGD(model.parameters(), lr=rate)
+def loss_on_one_batch(model, optimizer, batch, steps=320):
+    model, optimizer = deepcopy((model, optimizer))  # together, so they stay linked
     losses, _ = train(model, optimizer, [batch] * steps)
     return losses[-1]  # near zero, if the network can learn
 
@@ -87,7 +86,8 @@ if __name__ == "__main__":
         for _ in range(10)
         for rows in torch.randperm(1024).split(32)
     ]
-    drilled = loss_on_one_batch(make_network(), batches[0])
+    _, model, optimizer = next(patients())
+    drilled = loss_on_one_batch(model, optimizer, batches[0])
     print(f"loss on one batch, learnt by heart: {drilled:.2f}")
     diagnoses = {}
     for name, model, optimizer in patients():

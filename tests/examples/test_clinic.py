@@ -35,3 +35,21 @@ def test_its_patients_are_the_chapters(torch):
         losses, _ = theirs.train(model, optimizer, batches)
         expected = ours.train(0, steps=48, **fault).losses
         assert losses == pytest.approx(expected, rel=1e-7), name
+
+
+def test_one_batch_is_learnt_with_a_copy_of_the_readers_optimiser(torch):
+    theirs, nn = example("clinic.py"), torch.nn
+    torch.manual_seed(0)
+    hidden = [part for _ in range(6) for part in (nn.Linear(64, 64), nn.ReLU())]
+    model = nn.Sequential(*hidden, nn.Linear(64, 10))
+    before = model[0].weight.clone()
+    plain, adam = (
+        theirs.loss_on_one_batch(model, optimizer, theirs.batches[0])
+        for optimizer in (
+            torch.optim.SGD(model.parameters(), 0.2),
+            torch.optim.Adam(model.parameters(), 0.003),
+        )
+    )
+    assert adam < 0.05
+    assert plain > 0.5
+    assert torch.equal(model[0].weight, before)

@@ -92,9 +92,11 @@ CAUSES = {
     ),
     "exploding-gradients": Cause(
         19, "The gradients explode", "statistics",
-        "Start with a deviation of about 1/√(number of inputs), and clip the gradient.",
+        "Start with a deviation of about 1/√(number of inputs), and clip the gradient. "
+        "Start the last layer of any residual branch at zero.",
         "Start with nn.init.kaiming_normal_ (orthogonal_ for a recurrent matrix), and "
-        "call nn.utils.clip_grad_norm_(model.parameters(), 1.0) before each step.",
+        "call nn.utils.clip_grad_norm_(model.parameters(), 1.0) before each step. "
+        "Start the last layer of any residual branch at zero.",
     ),
     "vanishing-gradients": Cause(
         19, "The gradients vanish", "statistics",
@@ -105,7 +107,7 @@ CAUSES = {
     ),
     "saddle": Cause(
         12, "Descent stops at a saddle", "probes",
-        "Nudge the weights at random, and carry on.",
+        "Nudge the weights at random, and carry on. A deep network needs a new start.",
     ),
     "plateau": Cause(
         12, "Descent stalls on a plateau", "probes",
