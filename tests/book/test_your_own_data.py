@@ -404,6 +404,11 @@ def test_new_rows_are_read_like_the_training_rows(chapter, tmp_path):
     assert predict(tmp_path / "new.csv") == predict([row]) == pytest.approx(865)
     with pytest.warns(UserWarning, match="heating = 'coal'"):
         tables.new_rows([row | {"heating": "coal"}], names["X_train"])
+    complete = names["X_train"].dropna()
+    first = complete.head(1).to_dict("records")[0]
+    for name in first:
+        with pytest.warns(UserWarning, match=f"had none.*: {re.escape(name)}"):
+            tables.new_rows([first | {name: None}], complete)
     with pytest.warns(UserWarning, match="outside.*area"):
         predict([row | {"area": 9000}])
     with pytest.raises(ValueError, match="'big'"):

@@ -298,7 +298,7 @@ def test_a_network_that_raw_inputs_saturate_is_not_healthy(seed):
     cost = Function(network, data=(500 * U + 1000, targets))
     found = diagnose(minimize(cost, gdlab.Adam(0.01), start, max_steps=600))
     assert found.verdict != "healthy"
-    assert "largest feature" in " ".join(str(found).split())
+    assert "inputs of the order of 1000" in " ".join(str(found).split())
 
 
 def test_a_plateau_is_laid_to_the_weight_that_is_out_of_place():
@@ -310,3 +310,10 @@ def test_a_plateau_is_laid_to_the_weight_that_is_out_of_place():
 
     found = diagnose(minimize(Function(growth), gdlab.Adam(0.02), [1, 1, 80.0]))
     assert "Weight 2 is 80" in found.findings[0].evidence
+
+
+def test_no_trial_past_the_stable_rate_is_offered_as_evidence():
+    cost = Function(lambda w: (1 - w[0]) ** 2 + 100 * (w[1] - w[0] ** 2) ** 2)
+    diagnosis = diagnose(minimize(cost, GradientDescent(0.001), [-1.2, 1]))
+    assert diagnosis.verdict != "healthy"
+    assert "3 times the step" not in str(diagnosis)  # the limit is twice this rate

@@ -572,3 +572,12 @@ def test_biases_that_drown_a_faint_signal_are_not_the_fault(torch, nn, train):
     model = nn.Sequential(*[x for layer in layers for x in (layer, nn.ReLU())][:-1])
     optimizer = torch.optim.SGD(model.parameters(), 0.01, momentum=0.9)
     assert verdict(train(model, optimizer)) == "vanishing-gradients"
+
+
+def test_updates_that_a_schedule_has_stopped_are_not_given_a_size(torch, mlp, train):
+    optimizer = torch.optim.SGD(mlp.parameters(), 0.01)
+    schedule = torch.optim.lr_scheduler.StepLR(optimizer, 3)
+    watcher = train(mlp, optimizer, "zbst", t=lambda _: schedule.step(), steps=200)
+    (finding,) = gdlab.diagnose(watcher).findings
+    assert finding.cause == "step-too-small"
+    assert "did not change the weights" in finding.evidence

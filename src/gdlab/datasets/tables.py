@@ -145,7 +145,8 @@ def new_rows(rows: Any, like: pd.DataFrame, **options: Any) -> pd.DataFrame:
     """Return rows to predict for, with the columns and labels of the training rows.
 
     A missing column, or text in place of a number, raises a ``ValueError``. A category
-    that training never saw, or a number outside its range there, gives a warning.
+    that training never saw gives a warning. So does a number outside its range there,
+    or a gap in a column that had none.
 
     Args:
         rows: The path of a CSV file, a data frame, or a list of dicts.
@@ -184,7 +185,9 @@ def new_rows(rows: Any, like: pd.DataFrame, **options: Any) -> pd.DataFrame:
         else:
             problems += list(misread(cells)) or point_at(cells, "should be a number.")
     report(problems)
+    gaps = like.columns[table.isna().any() & like.notna().all()]
     for found, words in [
+        (list(gaps), "These columns have gaps, but had none in the training rows"),
         (unseen, "No training row has these, so they count as the reference"),
         (outside, "These columns go outside their range in the training rows"),
     ]:

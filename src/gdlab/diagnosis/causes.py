@@ -5,6 +5,12 @@ from typing import NamedTuple
 
 _TITLES = {12: "When descent goes wrong", 19: "A clinic for networks"}
 
+_BRANCHES = (
+    "If there are residual branches, start each one's last weights at zero (the "
+    "scale, if it ends in a normalisation)."
+)
+_TARGETS = "If a squared error starts in the thousands, first standardise the targets."
+
 
 class Cause(NamedTuple):
     """Where to read about a cause, what can show it, and what to do about it.
@@ -68,7 +74,8 @@ CAUSES = {
         "cross-entropy is logaddexp(0, z) - y * z, or logsumexp(z) - z[y] for several "
         "classes. In a softmax, subtract the largest logit before exp. Likewise, a "
         "Poisson cost is exp(z) - y * z; if exp overflows there, scale the features.",
-        "Compute from logits, with F.cross_entropy or torch.logsumexp. "
+        "Compute from logits, with F.cross_entropy for a softmax, "
+        "F.binary_cross_entropy_with_logits for a sigmoid, or torch.logsumexp. "
         "torch.autograd.set_detect_anomaly(True) names the operation at fault.",
     ),
     "no-minimum": Cause(
@@ -92,11 +99,11 @@ CAUSES = {
     ),
     "exploding-gradients": Cause(
         19, "The gradients explode", "statistics",
-        "Start with a deviation of about 1/√(number of inputs), and clip the gradient. "
-        "Start the last layer of any residual branch at zero.",
-        "Start with nn.init.kaiming_normal_ (orthogonal_ for a recurrent matrix), and "
-        "call nn.utils.clip_grad_norm_(model.parameters(), 1.0) before each step. "
-        "Start the last layer of any residual branch at zero.",
+        f"{_BRANCHES} Start other layers with a deviation of about 1/√(number of "
+        "inputs), and clip the gradient.",
+        f"{_BRANCHES} Start other layers with nn.init.kaiming_normal_ (orthogonal_ for "
+        "a recurrent matrix), and call nn.utils.clip_grad_norm_(model.parameters(), "
+        "1.0) before each step.",
     ),
     "vanishing-gradients": Cause(
         19, "The gradients vanish", "statistics",
@@ -115,8 +122,9 @@ CAUSES = {
     ),
     "poor-scaling": Cause(
         12, "The features are badly scaled", "statistics",
-        "Standardise each feature with the training rows, (X - X.mean(0)) / X.std(0), "
-        "or measure the weights in other units.",
+        "Standardise each feature by its mean and deviation in the training rows, but "
+        "only centre a constant one, as gdlab.Standardizer does. Or measure the "
+        "weights in other units.",
     ),
     "collinear": Cause(
         12, "Two features say the same thing", "probes",
@@ -142,14 +150,15 @@ CAUSES = {
     ),
     "step-too-large": Cause(
         12, "The step is too large", "curve",
-        "Start again at a tenth of the learning rate.",
-        "Divide the optimiser's lr by 10, or warm up with lr_scheduler.LinearLR.",
+        f"Start again at a tenth of the rate, and repeat if need be. {_TARGETS}",
+        f"Start again with lr divided by 10, and repeat if need be. {_TARGETS}",
     ),
     "step-too-small": Cause(
         12, "The step is too small", "curve",
-        "Multiply the learning rate by 10, and again until the loss turns unsteady.",
-        "Multiply the optimiser's lr by 10, and again until the loss turns unsteady. "
-        "Check that no scheduler has shrunk it.",
+        "If a schedule has shrunk the learning rate, slow the schedule. Otherwise "
+        "multiply the rate by 10, and again until the loss turns unsteady.",
+        "If a scheduler has shrunk lr, slow the scheduler. Otherwise multiply the "
+        "optimiser's lr by 10, and again until the loss turns unsteady.",
     ),
     "overfitting": Cause(
         19, "The validation loss rises", "curve",

@@ -298,6 +298,7 @@ def _swings(curve: Curve) -> Iterator[Sign]:
         far = height > (3 + 30 * scatter) * (
             base if scatter < 0.5 else max(base, curve.start)
         )
+        text += "" if far else " A few hard batches can do that, or too long a step."
         yield Sign(text, "swings", step, far and curve.fall(curve.first) < 0.7)
     elif (place := _spike(curve)) is not None:
         text = f"The loss spikes to {rough(values[place])}"

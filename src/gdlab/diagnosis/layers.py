@@ -13,7 +13,7 @@ def raw_inputs(largest: float) -> str:
     if not (largest > 30 or 0 < largest < 0.01):
         return ""
     return (
-        f"The first layer's largest feature is of the order of {rough(largest, 1)} "
+        f"The first layer has inputs of the order of {rough(largest, 1)} "
         "in size, where its start and its rate need about 1."
     )
 

@@ -286,7 +286,10 @@ def longer_step(m: Measurements) -> float | None:
     """Return a multiple of the step with which a trial from the end does far better."""
     gaps, peak = {}, ingredients.rate_of(m.method, m.peak)
     undecayed = [peak / m.rate] if peak and m.rate and peak > 1e3 * m.rate else []
+    limit = _limit(m) or np.inf
     for factor in *undecayed, 10, 100, 1e3, 1e4, 1e5, 1e6, 3, 1:
+        if factor != 1 and factor * (m.rate or 0) >= limit:
+            continue  # it may gain for a while, but could never arrive
         gaps[factor] = m.trial("end", factor, "shuffled")
         if gaps[factor] < 0.6 * m.gap and not (m.open_ended and factor < 10):
             return factor

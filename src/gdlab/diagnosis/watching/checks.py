@@ -46,7 +46,8 @@ def diagnose_loop(log: Log, looks: list[Look], wiring: Wiring | None) -> Diagnos
     doubts = [sign.text for sign in loop.signs] + [note.text for note in notes]
     if not shown:
         summary = f"{loop.curve}, and the curve shows no symptom."
-    if doubts := doubts + _advice(loop):
+    suspects = {note.cause for note in notes}
+    if doubts := doubts + _advice(loop, "wrong-gradient" in suspects):
         doubts = [doubt for doubt in dict.fromkeys(doubts) if doubt not in summary]
         return Diagnosis("unknown", " ".join([summary, *doubts]))
     summary += f" Nor does anything seen inside, at {len(looks)} of the updates."
@@ -72,7 +73,7 @@ def _story(signs: list[curve.Sign]) -> str:
     return " ".join(sign.text for sign in leaps + signs[:1])
 
 
-def _advice(loop: Loop) -> list[str]:
+def _advice(loop: Loop, gradient_in_doubt: bool) -> list[str]:
     if "sudden-nan" in loop.symptoms:
         return []  # until that is mended, nothing else can be judged
     wiring, advice = loop.wiring, []
@@ -83,7 +84,7 @@ def _advice(loop: Loop) -> list[str]:
             f"Of the features, {wiring.faint_inputs} vary under a fiftieth as much as "
             "another, and may never be learnt. See whether standardising helps."
         ]
-    if loop.symptoms & {"flat", "slow"}:
+    if loop.symptoms & {"flat", "slow"} or "noisy" in loop.hints:
         advice += ["Try ten times the rate, and a tenth of it."]
     if not wiring and (times := _beside_the_intercept(loop)) > 50:
         advice += [
@@ -114,7 +115,7 @@ def _advice(loop: Loop) -> list[str]:
         advice += ["Check that each row goes with its target, and fit one small batch."]
     if not wiring and (constant or ("flat" in loop.hints and not loop.matrices)):
         advice += ["In a regression, see that predictions and targets have one shape."]
-    if loop.symptoms and not wiring:
+    if (loop.symptoms or gradient_in_doubt) and not wiring:
         advice += ["Test the gradient with gdlab.check_gradient."]
     elif loop.is_layered and not (loop.trusts_gradient() or loop.curve.is_conclusive()):
         # A last layer learns from whatever the others give it, and hides their slips.

@@ -76,6 +76,8 @@ def _too_small(loop: Loop) -> Notes:
         crawls and not loop.hints & RISING
     ):
         text, sure = _moved("A typical late", late), _has_far_to_go(loop)
+        if all(layer.change == 0 for layer in loop.looks[-1].layers.values()):
+            text = "The last update that was seen did not change the weights at all."
         if loop.curve.quarters[-1] > loop.curve.quarters[0] + 3 * loop.curve.error:
             text += " But the loss creeps up: check its sign, and its gradient's."
             sure = False
