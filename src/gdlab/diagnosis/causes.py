@@ -9,7 +9,10 @@ _BRANCHES = (
     "If there are residual branches, start each one's last weights at zero (the "
     "scale, if it ends in a normalisation)."
 )
-_TARGETS = "If a squared error starts in the thousands, first standardise the targets."
+_TARGETS = (
+    "If the model has hidden layers and its squared error starts in the thousands, "
+    "first standardise the targets."
+)
 
 
 class Cause(NamedTuple):
