@@ -317,3 +317,16 @@ def test_no_trial_past_the_stable_rate_is_offered_as_evidence():
     diagnosis = diagnose(minimize(cost, GradientDescent(0.001), [-1.2, 1]))
     assert diagnosis.verdict != "healthy"
     assert "3 times the step" not in str(diagnosis)  # the limit is twice this rate
+
+
+@pytest.mark.parametrize(("place", "verdict"), [(1.0, "unknown"), (3.2, "healthy")])
+def test_a_peak_that_has_faded_away_from_the_data_is_not_healthy(place, verdict):
+    t = np.linspace(0, 5, 100)
+
+    def peak(w):
+        return w[0] * anp.exp(-((t - w[1]) ** 2) / 0.1)
+
+    seen = peak([2, 3.5]) + np.random.default_rng(0).normal(0, 0.03, 100)
+    cost = Function(lambda w: anp.mean((peak(w) - seen) ** 2))
+    run = minimize(cost, GradientDescent(0.1), [1, place])
+    assert diagnose(run).verdict == verdict

@@ -7,6 +7,7 @@ import socket
 from itertools import pairwise
 
 import pytest
+from sklearn.datasets import load_digits
 
 import gdlab
 from tests.helpers import python_examples
@@ -581,3 +582,27 @@ def test_updates_that_a_schedule_has_stopped_are_not_given_a_size(torch, mlp, tr
     (finding,) = gdlab.diagnose(watcher).findings
     assert finding.cause == "step-too-small"
     assert "did not change the weights" in finding.evidence
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_fall_from_a_loud_start_to_the_level_of_guessing_is_not_healthy(
+    torch, nn, seed
+):
+    pixels, labels = map(torch.tensor, load_digits(return_X_y=True))
+    torch.manual_seed(seed)
+    hidden = [part for n in (64, 32, 32) for part in (nn.Linear(n, 32), nn.Tanh())]
+    model = nn.Sequential(*hidden, nn.Linear(32, 10))
+    for layer in model[::2]:
+        nn.init.normal_(layer.weight, std=3)
+    optimizer = torch.optim.SGD(model.parameters(), 0.05)
+    watcher = gdlab.watch(model, optimizer)
+    for rows in torch.randint(len(labels), (400, 32)):
+        optimizer.zero_grad()
+        outputs = model(pixels[rows].float() / 16)
+        loss = nn.functional.cross_entropy(outputs, labels[rows])
+        loss.backward()
+        optimizer.step()
+        watcher.record(loss)
+    diagnosis = gdlab.diagnose(watcher)
+    assert diagnosis.verdict == "unknown"
+    assert "smaller starting weights" in diagnosis.summary

@@ -9,9 +9,12 @@ _BRANCHES = (
     "If there are residual branches, start each one's last weights at zero (the "
     "scale, if it ends in a normalisation)."
 )
+_AGAIN = "and again until the loss turns unsteady. Keep the rate before that."
+_STEEPER = "The gradients will then be larger, so lower any rate that you had raised."
+_ROOT = "A square root is infinitely steep at 0, so add 1e-8 under it."
 _TARGETS = (
     "If the model has hidden layers and its squared error starts in the thousands, "
-    "first standardise the targets."
+    "standardise the targets instead."
 )
 
 
@@ -76,10 +79,11 @@ CAUSES = {
         "Never form exp(z) or a probability only to take a log. With logits z, a "
         "cross-entropy is logaddexp(0, z) - y * z, or logsumexp(z) - z[y] for several "
         "classes. In a softmax, subtract the largest logit before exp. Likewise, a "
-        "Poisson cost is exp(z) - y * z; if exp overflows there, scale the features.",
+        "Poisson cost is exp(z) - y * z; if exp overflows there, scale the features. "
+        + _ROOT,
         "Compute from logits, with F.cross_entropy for a softmax, "
         "F.binary_cross_entropy_with_logits for a sigmoid, or torch.logsumexp. "
-        "torch.autograd.set_detect_anomaly(True) names the operation at fault.",
+        f"{_ROOT} torch.autograd.set_detect_anomaly(True) names the operation.",
     ),
     "no-minimum": Cause(
         12, "The cost has no minimum", "curve",
@@ -95,15 +99,16 @@ CAUSES = {
     ),
     "dead-units": Cause(
         19, "The units are dead", "statistics",
-        "Start that layer with zero biases and small random weights, and centre its "
-        "inputs. A leaky ReLU lets a unit recover.",
-        "Start that layer with nn.init.zeros_(layer.bias) and centre its inputs. "
-        "nn.LeakyReLU lets a unit recover. A last layer needs no ReLU after it.",
+        "Start that layer, and each before it, with zero biases and small random "
+        "weights, and centre the inputs. A leaky ReLU lets a unit recover.",
+        "Start that layer, and each before it, with nn.init.zeros_(layer.bias), and "
+        "centre the inputs. nn.LeakyReLU lets a unit recover. A last layer needs no "
+        "ReLU after it.",
     ),
     "exploding-gradients": Cause(
         19, "The gradients explode", "statistics",
-        f"{_BRANCHES} Start other layers with a deviation of about 1/√(number of "
-        "inputs), and clip the gradient.",
+        f"{_BRANCHES} Start other layers with variance 1 / inputs (2 / inputs for a "
+        "ReLU), and clip the gradient.",
         f"{_BRANCHES} Start other layers with nn.init.kaiming_normal_ (orthogonal_ for "
         "a recurrent matrix), and call nn.utils.clip_grad_norm_(model.parameters(), "
         "1.0) before each step.",
@@ -111,9 +116,9 @@ CAUSES = {
     "vanishing-gradients": Cause(
         19, "The gradients vanish", "statistics",
         "Draw each layer with variance 2 / inputs, and use ReLU or tanh in place of "
-        "sigmoids, or fewer layers.",
+        f"sigmoids, or fewer layers. {_STEEPER}",
         "Use nn.ReLU with nn.init.kaiming_normal_, or add nn.LayerNorm and residual "
-        "connections.",
+        f"connections. {_STEEPER}",
     ),
     "saddle": Cause(
         12, "Descent stops at a saddle", "probes",
@@ -127,7 +132,8 @@ CAUSES = {
         12, "The features are badly scaled", "statistics",
         "Standardise each feature by its mean and deviation in the training rows, but "
         "only centre a constant one, as gdlab.Standardizer does. Or measure the "
-        "weights in other units.",
+        "weights in other units. Then choose the rate afresh, since one that suited "
+        "the old units may be far off.",
     ),
     "collinear": Cause(
         12, "Two features say the same thing", "probes",
@@ -141,7 +147,8 @@ CAUSES = {
     "noise-floor": Cause(
         12, "The cost hovers above its minimum", "statistics",
         "Let the learning rate fall, or use larger batches.",
-        "Let lr fall, with lr_scheduler.CosineAnnealingLR, or raise batch_size.",
+        "Let lr fall, with lr_scheduler.CosineAnnealingLR and T_max set to the "
+        "scheduler's steps in the whole run, or raise batch_size.",
     ),
     "non-smooth": Cause(
         12, "The cost has corners", "probes",
@@ -159,14 +166,15 @@ CAUSES = {
     "step-too-small": Cause(
         12, "The step is too small", "curve",
         "If a schedule has shrunk the learning rate, slow the schedule. Otherwise "
-        "multiply the rate by 10, and again until the loss turns unsteady.",
+        f"multiply the rate by 10, {_AGAIN}",
         "If a scheduler has shrunk lr, slow the scheduler. Otherwise multiply the "
-        "optimiser's lr by 10, and again until the loss turns unsteady.",
+        f"optimiser's lr by 10, {_AGAIN}",
     ),
     "overfitting": Cause(
         19, "The validation loss rises", "curve",
         "Keep the weights from the best step, or add a penalty or more data.",
-        "Keep the best step's state_dict(), or add weight_decay, nn.Dropout or data.",
+        "Keep the best step's state_dict(), or add data or nn.Dropout, or raise "
+        "weight_decay tenfold until the rise stops.",
     ),
 }
 # fmt: on

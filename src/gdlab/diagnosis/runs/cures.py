@@ -218,9 +218,13 @@ def _new_start(m: Measurements) -> Iterator[str]:
         if m.end.size <= SMALL:
             near = np.vectorize(rounded)(m.optimum.theta, 1)
             starts[str(near.tolist())] = "# Start near where a search came to rest.\n"
+    # L-BFGS fits a network's noise as well, so the user's own method comes first.
+    method: Any = m.method
+    peak = ingredients.rate_of(method, m.peak)
+    own = [repr(replace(method, learning_rate=peak))] if m.layers and peak else []
     for start, preamble in starts.items():
-        for method in _methods(m):
-            yield preamble + _run(method, start)
+        for rule in *own, *_methods(m):
+            yield preamble + _run(rule, start)
 
 
 def _penalised(m: Measurements) -> Iterator[str]:

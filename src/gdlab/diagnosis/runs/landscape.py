@@ -302,3 +302,13 @@ def collinear(m: Measurements) -> str:
         f"walls, even once scaled. Of the gap, {shares[flat].sum() / shares.sum():.0%} "
         "lies along such valleys."
     )
+
+
+def switches_off(m: Measurements) -> int | None:
+    """Find a weight, such as a peak's height, that has faded and idled another."""
+    for j in range(m.end.size) if m.end.size <= FEW and not m.exact else ():
+        without = np.where(np.arange(m.end.size).reshape(m.end.shape) == j, 0, m.end)
+        needless = abs(m.objective.at(without).cost - m.last) <= m.allowed
+        if needless and np.delete(m.idle(without), j).any():
+            return j
+    return None

@@ -206,6 +206,12 @@ def _judge_minimum(m: Measurements) -> tuple[bool, str]:
         return False, f"{_good_news(m)} {doubt}"
     if m.convex:
         return True, _good_news(m)
+    if m.best is m.local and (j := landscape.switches_off(m)) is not None:
+        return False, (
+            f"{_ending(m)}. Weight {j} might as well be 0, and then another has no "
+            "effect at all, so that part of the model has learnt nothing. If it is "
+            "needed, start its weights nearer to the data."
+        )
     if m.best is m.local:
         return (
             True,

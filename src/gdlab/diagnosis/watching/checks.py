@@ -84,8 +84,6 @@ def _advice(loop: Loop, gradient_in_doubt: bool) -> list[str]:
             f"Of the features, {wiring.faint_inputs} vary under a fiftieth as much as "
             "another, and may never be learnt. See whether standardising helps."
         ]
-    if loop.symptoms & {"flat", "slow"} or "noisy" in loop.hints:
-        advice += ["Try ten times the rate, and a tenth of it."]
     if not wiring and (times := _beside_the_intercept(loop)) > 50:
         advice += [
             f"At first one weight's slope was {rough(times, 1)} times the intercept's, "
@@ -99,6 +97,13 @@ def _advice(loop: Loop, gradient_in_doubt: bool) -> list[str]:
             "outputs held at that function's limit. Remove it, unless every target "
             "lies in its range. A cross-entropy takes raw scores."
         ]
+    if wiring and loop.skill < 0.4 and wiring.output_size > 3:
+        advice += [
+            f"The first logits were about {rough(wiring.output_size, 1)} in size, "
+            "where they should be under 1. Try smaller starting weights."
+        ]
+    if loop.symptoms & {"flat", "slow"} or "noisy" in loop.hints:
+        advice += ["Try ten times the rate, and a tenth of it."]
     if wiring and "nllloss" in wiring.operations and loop.curve.end < 0:
         advice += ["NLLLoss is never negative if it is given log_softmax's result."]
     parts = any(sign.symptom == "parting" for sign in loop.signs)
@@ -106,7 +111,7 @@ def _advice(loop: Loop, gradient_in_doubt: bool) -> list[str]:
         advice += [fall]
     if constant := not loop.hints and fits_a_constant(loop):
         advice += ["Predicting a constant may do about as well."]
-    elif not loop.hints and loop.skill < 0.4:
+    elif not loop.symptoms and loop.skill < 0.4:
         advice += [
             "The few batches looked at do not show it far ahead of a constant "
             "prediction. Measure both on more rows."

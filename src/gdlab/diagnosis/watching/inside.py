@@ -50,7 +50,9 @@ def _scaling(loop: Loop) -> Notes:
             f"At the first step, some weights of {loop.named(first)} have gradients "
             f"{rough(times, 1)} times the size of others in their layer."
         )
-        yield Note("poor-scaling", text, bool(plain and loop.hints) or feature > 100)
+        sure = bool(plain and loop.hints) or feature > 100
+        text += "" if sure else " See whether standardising the features helps."
+        yield Note("poor-scaling", text, sure)
     elif len(loop.names) <= 2 and loop.losses[:2].max() > 1000 * abs(loop.losses[0]):
         text = "One step raised the loss a thousandfold. Are the features standardised?"
         yield Note("poor-scaling", text, sure=False)

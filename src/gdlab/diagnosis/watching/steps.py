@@ -98,7 +98,8 @@ def _rough_start(loop: Loop) -> Notes:
 
 
 def _moved(which: str, share: float) -> str:
-    return f"{which} update changed the weights by {rough(100 * share)}% of their size."
+    amount = f"{rough(share)} times" if share > 10 else f"{rough(100 * share)}% of"
+    return f"{which} update changed the weights by {amount} their size."
 
 
 def _has_far_to_go(loop: Loop) -> bool:
