@@ -103,7 +103,7 @@ def test_a_slow_noisy_fall_is_not_said_to_be_over_at_once():
         assert "first few" not in summary
         steep += bool(re.search("hardly begun|is still falling", summary))
         assert "came early" not in summary
-        said += "no real gain" in summary
+        said += "it gains little" in summary
     assert steep <= 4  # a margin of two standard errors is sometimes passed
     assert said
 

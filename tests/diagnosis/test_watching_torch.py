@@ -606,3 +606,34 @@ def test_a_fall_from_a_loud_start_to_the_level_of_guessing_is_not_healthy(
     diagnosis = gdlab.diagnose(watcher)
     assert diagnosis.verdict == "unknown"
     assert "smaller starting weights" in diagnosis.summary
+
+
+def test_a_run_frozen_halfway_by_its_schedule_is_not_healthy(torch, mlp, train):
+    optimizer = torch.optim.Adam(mlp.parameters(), 0.005)
+    schedule = torch.optim.lr_scheduler.StepLR(optimizer, 10, 0.8)
+    watcher = train(mlp, optimizer, "zbst", t=lambda _: schedule.step(), steps=800)
+    assert "advanced too often" in gdlab.diagnose(watcher).summary
+
+
+def test_a_tanh_before_a_cross_entropy_is_not_healthy(nn, mlp, train):
+    diagnosis = gdlab.diagnose(train(nn.Sequential(mlp, nn.Tanh()), steps=600))
+    assert "takes raw scores" in diagnosis.summary
+
+
+def test_a_softmax_over_labels_that_go_together_is_not_healthy(torch, nn):
+    model = nn.Sequential(nn.Linear(6, 6), nn.Softmax(1))
+    optimizer = torch.optim.Adam(model.parameters(), 0.01)
+    watcher = gdlab.watch(model, optimizer)
+    for X in torch.randn(400, 32, 6):
+        optimizer.zero_grad()
+        loss = nn.functional.binary_cross_entropy(model(X), 1.0 * (X > 0))
+        loss.backward()
+        optimizer.step()
+        watcher.record(loss)
+    assert "needs a sigmoid" in gdlab.diagnose(watcher).summary
+
+
+def test_a_feature_is_faint_beside_larger_ones_whatever_its_own_size(torch, mlp, train):
+    inputs = train.X * torch.tensor([0.05, 5, 5, 5, 5, 5])
+    watcher = train(mlp, torch.optim.SGD(mlp.parameters(), 0.01), inputs=inputs)
+    assert "under a fiftieth" in str(gdlab.diagnose(watcher))

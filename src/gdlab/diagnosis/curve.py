@@ -396,7 +396,10 @@ def _pace(curve: Curve) -> Iterator[Sign]:
         if curve.first - curve.early > curve.early - curve.end + 4 * curve.noise:
             doubt = "Most of that came early, so it either converged at once or"
         else:
-            doubt = "Beside its size or its noise that is no real gain, so it may have"
+            doubt = (
+                "After its first values it gains little beside its size or its noise, "
+            )
+            doubt += "so it may have"
         text = (
             f"{curve}. {doubt} learnt little. See whether predicting a constant does "
             f"as well.{chance}"
@@ -416,12 +419,15 @@ def _rate(curve: Curve, log: Log) -> Iterator[Sign]:
     alive = np.flatnonzero(rates > 1e-3 * np.nanmax(rates, initial=0))
     if len(rates) > 1 and not rates.any():
         yield Sign("The learning rate is 0 throughout.", "constant", steps[0], True)
-    elif alive.size and alive[-1] < len(rates) / 3 - 1:
+    elif alive.size and alive[-1] < 0.7 * len(rates) - 1:
         text = (
             f"The learning rate is below a thousandth of its peak after {log.unit} "
             f"{steps[alive[-1]]:.0f}. Is the schedule advanced too often?"
         )
-        yield Sign(text, "slow", steps[alive[-1]], curve.fall(curve.start) < 0.6)
+        if alive[-1] < len(rates) / 3 - 1:
+            yield Sign(text, "slow", steps[alive[-1]], curve.fall(curve.start) < 0.6)
+        elif curve.fall(curve.start) < 0.95:  # it may have frozen the run on its way
+            yield Sign(text)
 
 
 def _restarts(log: Log) -> bool:

@@ -207,7 +207,8 @@ def _new_start(m: Measurements) -> Iterator[str]:
             f"start = {draw}(0, spread, run.theta.size).reshape(run.theta.shape)\n"
         )
     else:
-        spread = rough(max(probes.size_of(m.end), 0.1) / 10, 1)
+        size = max(probes.size_of(m.end), 0.1)
+        spread = rough(size / 10, 1)
         nudge = f"nudge = {draw}(0, {spread}, run.theta.shape)\n"
         starts = {"run.theta + nudge": nudge, "run.theta - nudge": nudge}
         if steps.overshoot(m):
@@ -215,7 +216,7 @@ def _new_start(m: Measurements) -> Iterator[str]:
                 "run.path[0]": "# Start again, with more careful steps.\n",
                 **starts,
             }
-        if m.end.size <= SMALL:
+        if m.end.size <= SMALL and abs(m.optimum.theta).max() < 1e6 * size:
             near = np.vectorize(rounded)(m.optimum.theta, 1)
             starts[str(near.tolist())] = "# Start near where a search came to rest.\n"
     # L-BFGS fits a network's noise as well, so the user's own method comes first.

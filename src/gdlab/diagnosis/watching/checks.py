@@ -91,12 +91,8 @@ def _advice(loop: Loop, gradient_in_doubt: bool) -> list[str]:
         ]
     if loop.guesses:
         advice += ["Its last batches were classified little better than by guessing."]
-    if wiring and median(wiring.held) > 0.5 and loop.curve.fall(loop.losses[0]) < 0.9:
-        advice += [
-            f"The model ends in a {wiring.ending.lower()}, and most of its error is in "
-            "outputs held at that function's limit. Remove it, unless every target "
-            "lies in its range. A cross-entropy takes raw scores."
-        ]
+    if wiring and loop.curve.fall(loop.losses[0]) < 0.9:
+        advice += _last_operation(wiring)
     if wiring and loop.skill < 0.4 and wiring.output_size > 3:
         advice += [
             f"The first logits were about {rough(wiring.output_size, 1)} in size, "
@@ -133,6 +129,22 @@ def _advice(loop: Loop, gradient_in_doubt: bool) -> list[str]:
     if loop.symptoms and any("_hh" in name for name in loop.names):
         advice += ["Try shorter sequences too: gradients fade along them, unseen."]
     return advice
+
+
+def _last_operation(wiring: Wiring) -> list[str]:
+    """Doubt a last activation that may keep the outputs from their targets."""
+    ends = f"The model ends in a {wiring.ending.lower()}"
+    if wiring.held and wiring.surprise:
+        return [f"{ends}, but a cross-entropy takes raw scores. Remove it."]
+    if median(wiring.held) > 0.5:
+        return [
+            f"{ends}, and most of its error is in outputs held at that function's "
+            "limit. Remove it, unless every target lies in its range. A cross-entropy "
+            "takes raw scores."
+        ]
+    if wiring.ending == "Softmax" and "binarycrossentropy" in wiring.operations:
+        return [f"{ends}. If a row can have several labels, it needs a sigmoid."]
+    return []
 
 
 def _beside_the_intercept(loop: Loop) -> float:

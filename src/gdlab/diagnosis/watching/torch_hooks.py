@@ -266,7 +266,7 @@ def _faint_features(inputs: Any) -> int:
     rows = inputs.detach().real.float().reshape(-1, inputs.shape[-1])
     spread = rows.amax(0) - rows.amin(0)
     dense = (rows != 0).all(0) & (spread > 0) & (len(rows) >= 8)
-    return int((dense & (spread < spread.max() / 50) & (spread < 0.1)).sum())
+    return int((dense & (spread < spread.max() / 50)).sum())
 
 
 def _held(outputs: Any, gradient: Any, low: float, high: float) -> float:
