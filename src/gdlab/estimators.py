@@ -22,6 +22,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from gdlab._blocks import row_blocks
 from gdlab._checks import Array, check_number, refuse_missing, refuse_sparse_or_dates
 from gdlab.diagnosis.detectors import classifies_every_row
 from gdlab.diagnosis.fit_warnings import complaint
@@ -79,10 +80,12 @@ class _LinearModel(BaseEstimator):  # type: ignore[misc]
         check_number(self.l2, "l2", zero_allowed=True)
         scaler = Standardizer().fit(features)
         # Built in place: transform, then add_intercept, would hold the data twice.
-        X = np.empty((len(features), features.shape[1] + 1))
-        np.subtract(features, scaler.mean_, out=X[:, 1:])
+        # A gradient reads a long table fastest by columns, and a batch reads rows.
+        n, d = features.shape
+        X = np.empty((n, d + 1), order="F" if n > d and not self.batch_size else "C")
         X[:, 0] = 1
-        X /= np.r_[1, scaler.scale_]
+        for rows in row_blocks(n):
+            X[rows, 1:] = (features[rows] - scaler.mean_) / scaler.scale_
         cost = kind(X, y)
         theta = _head_start(cost, self.l2) if self.method is None else None
         for method, steps in self._stages(cost):
