@@ -637,3 +637,20 @@ def test_a_feature_is_faint_beside_larger_ones_whatever_its_own_size(torch, mlp,
     inputs = train.X * torch.tensor([0.05, 5, 5, 5, 5, 5])
     watcher = train(mlp, torch.optim.SGD(mlp.parameters(), 0.01), inputs=inputs)
     assert "under a fiftieth" in str(gdlab.diagnose(watcher))
+
+
+@pytest.mark.parametrize("criterion", ["binary_cross_entropy", "mse_loss"])
+def test_two_sigmoids_that_mirror_each_other_are_not_removed(torch, nn, criterion):
+    model = nn.Sequential(nn.Linear(6, 2), nn.Sigmoid())
+    optimizer = torch.optim.Adam(model.parameters(), 0.03)
+    watcher = gdlab.watch(model, optimizer)
+    for X in torch.randn(600, 64, 6):
+        Y = torch.eye(2)[(X[:, :2] + 0.4 * torch.randn(64, 2)).argmax(1)]
+        optimizer.zero_grad()
+        loss = getattr(nn.functional, criterion)(model(X), Y)
+        loss.backward()
+        optimizer.step()
+        watcher.record(loss)
+    diagnosis = gdlab.diagnose(watcher)
+    assert diagnosis.verdict != "faulty"
+    assert "Remove it" not in diagnosis.summary

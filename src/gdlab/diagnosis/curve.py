@@ -396,10 +396,8 @@ def _pace(curve: Curve) -> Iterator[Sign]:
         if curve.first - curve.early > curve.early - curve.end + 4 * curve.noise:
             doubt = "Most of that came early, so it either converged at once or"
         else:
-            doubt = (
-                "After its first values it gains little beside its size or its noise, "
-            )
-            doubt += "so it may have"
+            doubt = "After its first values it gains little beside its size or its "
+            doubt += "noise, so it may have"
         text = (
             f"{curve}. {doubt} learnt little. See whether predicting a constant does "
             f"as well.{chance}"

@@ -134,7 +134,7 @@ def _advice(loop: Loop, gradient_in_doubt: bool) -> list[str]:
 def _last_operation(wiring: Wiring) -> list[str]:
     """Doubt a last activation that may keep the outputs from their targets."""
     ends = f"The model ends in a {wiring.ending.lower()}"
-    if wiring.held and wiring.surprise:
+    if wiring.held and wiring.surprise and "logsoftmax" in wiring.operations:
         return [f"{ends}, but a cross-entropy takes raw scores. Remove it."]
     if median(wiring.held) > 0.5:
         return [
