@@ -9,7 +9,12 @@ from gdlab.diagnosis.report import Diagnosis, Finding, rough
 from gdlab.diagnosis.watching import inside, steps
 from gdlab.diagnosis.watching.looks import Look, Wiring
 from gdlab.diagnosis.watching.loop import Loop, Note, median
-from gdlab.diagnosis.watching.progress import creeps, fits_a_constant, last_fall
+from gdlab.diagnosis.watching.progress import (
+    creeps,
+    fits_a_constant,
+    last_fall,
+    leaves_a_pattern,
+)
 from gdlab.diagnosis.watching.wiring import slips, wrong_input_to_the_loss
 
 
@@ -50,6 +55,8 @@ def diagnose_loop(log: Log, looks: list[Look], wiring: Wiring | None) -> Diagnos
     if doubts := doubts + _advice(loop, "wrong-gradient" in suspects):
         doubts = [doubt for doubt in dict.fromkeys(doubts) if doubt not in summary]
         return Diagnosis("unknown", " ".join([summary, *doubts]))
+    if pattern := leaves_a_pattern(loop):
+        return Diagnosis("unknown", f"{summary} {pattern}")
     summary += f" Nor does anything seen inside, at {len(looks)} of the updates."
     if not loop.trusts_gradient():
         summary += " Its gradient was not tested: gdlab.check_gradient does that."

@@ -23,6 +23,14 @@ class Sample(NamedTuple):
     gradient: Any
 
 
+class Errors(NamedTuple):
+    """Some rows of a batch: the model's inputs, and the loss's slope at its outputs."""
+
+    step: int
+    inputs: NDArray[np.float32]
+    slopes: NDArray[np.float32]
+
+
 @dataclass
 class Layer:
     """One array. A size is a mean absolute value, and NaN where it is not known."""
@@ -79,6 +87,7 @@ class Wiring:
     # Of late, how much of the loss turns on the outputs' differences from row to row.
     sway: deque[float] = field(default_factory=lambda: deque(maxlen=6))
     rows: int = 0  # in the latest batch
+    errors: deque[Errors] = field(default_factory=lambda: deque(maxlen=16))  # of late
     ending: str = ""  # the model's last operation, such as "Relu"
     # Of late, the share of the loss's slope on outputs that it holds at a limit.
     held: deque[float] = field(default_factory=lambda: deque(maxlen=6))

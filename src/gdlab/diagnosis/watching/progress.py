@@ -1,4 +1,4 @@
-"""Falls that are no sign of health: those of a constant, and those left unfinished."""
+"""Falls that are no sign of health: a constant's, and those that stop short."""
 
 import numpy as np
 
@@ -99,6 +99,49 @@ def creeps(loop: Loop) -> str:
         "It ends on a slight slope that hardly fades, as along a narrow valley, so it "
         "may have far to go. Look for features that are nearly collinear."
     )
+
+
+def leaves_a_pattern(loop: Loop) -> str:
+    """Say so if the errors that remain are large, and the inputs still predict them."""
+    wiring = loop.wiring
+    if not (wiring and wiring.errors):
+        return ""
+    if not (loop.skill < 0.9 or abs(loop.curve.end) > median(wiring.sway) / 10):
+        return ""  # even a close fit's errors are smooth, if the targets have no noise
+    last = wiring.errors[-1]
+    late = [
+        np.hstack([e.inputs, e.slopes])
+        for e in reversed(wiring.errors)
+        if e.step > loop.log.loss.steps[-1] / 2
+        and e.inputs.shape[1] == last.inputs.shape[1]
+        and e.slopes.shape[1] == last.slopes.shape[1]
+    ]
+    if not (late and np.isfinite(table := np.vstack(late).astype(float)).all()):
+        return ""
+    inputs, errors = np.hsplit(table, [last.inputs.shape[1]])
+    # A row seen twice would predict its own noise.
+    rows = np.sort(np.unique(inputs, axis=0, return_index=True)[1])[:600]
+    if len(rows) < 40 or not (share := _predictable(inputs[rows], errors[rows])) > 0.4:
+        return ""
+    return (
+        "But its late errors are not noise: rows with like inputs err alike, which "
+        f"explains {share:.0%} of the errors' squared size. Unless the model is meant "
+        "to be that simple, look for a missing activation, swapped axes, or too much "
+        "regularisation, and see whether a larger model or a longer run ends lower."
+    )
+
+
+def _predictable(inputs: Array, errors: Array) -> float:
+    """The R² of each row's errors, predicted from the others' by kernel regression."""
+    z = np.nan_to_num((inputs - inputs.mean(0)) / inputs.std(0))
+    products = z @ z.T / z.shape[1]
+    distances = products.diagonal()[:, None] + products.diagonal() - 2 * products
+    missed = []
+    for width in (2, 0.25):
+        inverse = np.linalg.inv(np.exp(-distances / width) + 0.3 * np.eye(len(z)))
+        # This is how far each row is missed by a fit that leaves it out.
+        missed += [np.sum((inverse @ errors / inverse.diagonal()[:, None]) ** 2)]
+    return float(1 - min(missed) / np.sum(errors**2))
 
 
 def _rates(loop: Loop) -> Series:

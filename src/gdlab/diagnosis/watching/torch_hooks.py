@@ -14,7 +14,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from gdlab.diagnosis.watching.looks import Look, Looks, Sample, Wiring, part_of
+from gdlab.diagnosis.watching.looks import Errors, Look, Looks, Sample, Wiring, part_of
 
 _WITH_UNITS = (nn.Linear, nn.Conv1d, nn.Conv2d, nn.Conv3d)
 _RESHAPING = {"View", "UnsafeView", "Reshape", "Squeeze", "Unsqueeze", "Transpose"}
@@ -201,7 +201,7 @@ class Hooks:
                 if isinstance(module, nn.Linear):
                     self.wiring.faint_inputs = _faint_features(inputs[0])
 
-    def _after_forward(self, module: Any, _: Any, output: Any) -> None:
+    def _after_forward(self, module: Any, inputs: Any, output: Any) -> None:
         if module is self._model and _training():
             self._inside, self._calls = False, self._calls + 1
             if self._calls == 1 and getattr(output, "grad_fn", None) and output.ndim:
@@ -211,6 +211,14 @@ class Hooks:
                 output.register_hook(
                     partial(_weakly(self._on_output), output.detach(), last)
                 )
+                given = _few_rows(inputs[0], len(output)) if inputs else None
+                if given is not None:
+                    output.register_hook(partial(_weakly(self._on_errors), given))
+
+    def _on_errors(self, inputs: Any, gradient: Any) -> None:
+        if (slopes := _few_rows(gradient, len(gradient))) is not None:
+            errors = Errors(self._records, inputs, slopes * len(gradient))
+            self.wiring.errors.append(errors)
 
     def _on_output(self, output: Any, last: str, gradient: Any) -> None:
         """Learn of the loss and the labels from the gradient at the model's output."""
@@ -228,9 +236,10 @@ class Hooks:
                 wiring.held.append(_held(p, g, *_OPEN_RANGES[last]))
             # Cross-entropy's gradient is probabilities less labels, which add up to 0.
             axes = [a for a in (-1, 1) if g.sum(a).abs().sum() < 0.01 * g.abs().sum()]
-            if axes and p.numel() > p.shape[axes[0]]:
+            scores = axes and not self._takes_no_scores(last)
+            if scores and p.numel() > p.shape[axes[0]]:
                 wiring.surprise.append(_surprise(p, g, axes[0]))
-            if batch and axes:
+            if batch and scores:
                 labels = g.argmin(1)
                 right = (labels == p.argmax(1)) | ~g.any(1)
                 wiring.accuracy.append(float(right.float().mean()))
@@ -252,6 +261,24 @@ class Hooks:
                 and self._records < 4
             ):
                 wiring.one_target += _ignores_targets(p[:, 0], g[:, 0])
+
+    def _takes_no_scores(self, last: str) -> bool:
+        """Whether bounded outputs go to another loss, whose slopes may also cancel."""
+        operations, unseen = self.wiring.operations, not self.wiring.graph_seen
+        entropy = operations & {"logsoftmax", "logsumexp"} or (self._records and unseen)
+        return last in ("Softmax", "Sigmoid", "Tanh") and not entropy
+
+
+def _few_rows(batch: Any, rows: int) -> Any:
+    """Reduce a batch of real numbers to 400 × 64 at most, or else return None."""
+    with suppress(RuntimeError):
+        real = torch.is_tensor(batch) and batch.is_floating_point()
+        if real and rows and batch.shape[:1] == (rows,):
+            part = batch.detach()[:: 1 + (rows - 1) // 400]
+            table = part.reshape(len(part), -1)
+            table = nn.functional.adaptive_avg_pool1d(table, min(table.shape[1], 64))
+            return table.float().cpu().numpy()
+    return None
 
 
 def _few_classes(labels: Any, classes: int) -> frozenset[int]:

@@ -1,0 +1,103 @@
+"""Loops that level off high: are their errors noise, or something left unlearnt?"""
+
+import pytest
+
+import gdlab
+
+PATTERN = "rows with like inputs err alike"
+
+
+@pytest.fixture
+def fit(torch):
+    def run(model, X, y, criterion="mse_loss", batch=64, decay=0):
+        optimizer = torch.optim.Adam(model.parameters(), 0.01, weight_decay=decay)
+        watcher = gdlab.watch(model, optimizer)
+        for _ in range(800):
+            rows = torch.randperm(len(X))[:batch]
+            loss = getattr(torch.nn.functional, criterion)(model(X[rows]), y[rows])
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+            watcher.record(loss)
+        return gdlab.diagnose(watcher)
+
+    return run
+
+
+def network(nn, activation="Tanh", outputs=1):
+    middle = getattr(nn, activation)()
+    return nn.Sequential(nn.Linear(3, 32), middle, nn.Linear(32, outputs))
+
+
+def curved(torch, rows=1000):
+    X = torch.randn(rows, 3)
+    return X, 2 * X[:, :1] + 2 * X[:, 1:2].abs() + 0.2 * torch.randn(rows, 1)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("batch", [64, 1000])
+@pytest.mark.parametrize("slip", [{"activation": "Identity"}, {"decay": 0.1}])
+def test_a_model_that_cannot_follow_its_targets_is_not_healthy(
+    torch, fit, slip, batch, seed
+):
+    torch.manual_seed(seed)
+    model = network(torch.nn, slip.get("activation", "Tanh"))
+    diagnosis = fit(model, *curved(torch), batch=batch, decay=slip.get("decay", 0))
+    assert diagnosis.verdict == "unknown"
+    assert PATTERN in diagnosis.summary or "still falling" in diagnosis.summary
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("rows", [100, 1000])
+def test_noise_is_no_pattern_however_often_a_row_returns(torch, fit, rows, seed):
+    torch.manual_seed(seed)
+    X = torch.randn(rows, 3)
+    y = 3 * X[:, :1] + 2 * torch.randn(rows, 1)
+    model = network(torch.nn, "Identity")
+    assert fit(model, X, y).verdict == "healthy"
+
+
+def test_the_smooth_errors_of_a_close_fit_are_let_pass(torch, fit):
+    torch.manual_seed(0)
+    X = torch.randn(1000, 3)
+    y = 3 * X[:, :1] + 0.1 * X[:, 1:2].abs()
+    assert fit(network(torch.nn, "Identity"), X, y).verdict == "healthy"
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("ending", "criterion"),
+    [
+        ("Sigmoid", "mse_loss"),
+        ("Sigmoid", "binary_cross_entropy"),
+        ("Softmax", "mse_loss"),
+        ("Softmax", "huber_loss"),
+    ],
+)
+def test_slopes_that_cancel_do_not_make_a_loss_a_cross_entropy(
+    torch, fit, ending, criterion, seed
+):
+    torch.manual_seed(seed)
+    nn, X = torch.nn, torch.randn(2000, 3)
+    Y = torch.eye(2)[(X[:, :2] + 0.3 * torch.randn(2000, 2)).argmax(1)]
+    last = nn.Softmax(1) if ending == "Softmax" else nn.Sigmoid()
+    diagnosis = fit(network(nn, outputs=2).append(last), X, Y, criterion)
+    assert diagnosis.verdict != "faulty"
+    for hint in ("by guessing", "may do about as well", "far ahead of a constant"):
+        assert hint not in diagnosis.summary
+
+
+@pytest.mark.parametrize("shape", [(), (0, 3), (8, 0), (8,), (8, 2, 100)])
+@pytest.mark.parametrize("kind", ["float64", "bfloat16"])
+def test_any_shape_of_input_can_be_watched(torch, shape, kind):
+    model = torch.nn.PReLU().to(getattr(torch, kind))
+    shifted = torch.nn.Sequential(model, torch.nn.Flatten(0) if not shape else model)
+    optimizer = torch.optim.SGD(model.parameters(), 0.01)
+    with gdlab.watch(shifted, optimizer) as watcher:
+        for _ in range(12):
+            loss = shifted(-torch.ones(shape, dtype=model.weight.dtype)).square().sum()
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+            watcher.record(loss)
+    assert PATTERN not in gdlab.diagnose(watcher).summary
