@@ -97,11 +97,18 @@ def _handout_options(command: argparse.ArgumentParser) -> None:
     add("--id-column", metavar="NAME", help="the roster's column of ids")
     add("--seed", metavar="SECRET", help="any text; the same one repeats the numbers")
     add("--part-marks", action="store_true", help="for answers that are partly right")
+    add(
+        "--revise",
+        type=Path,
+        metavar="DIR",
+        help="correct this handout or add students, keeping everyone's numbers",
+    )
 
 
 def _handout(options: argparse.Namespace) -> None:
     _require_teach()
-    from gdlab.teaching.setting.drawing import draw_handout
+    from gdlab.teaching.handout import FILE, read_handout
+    from gdlab.teaching.setting.drawing import draw_handout, revise_handout
     from gdlab.teaching.setting.folder import choose, warnings, write_handout
     from gdlab.teaching.setting.roster import read_roster
 
@@ -109,10 +116,15 @@ def _handout(options: argparse.Namespace) -> None:
         raise ValueError("give --roster and --id-column together")
     exercises = choose(options.choices, with_private(options.private))
     roster = read_roster(options.roster, options.id_column) if options.roster else []
-    title = options.title or options.out.resolve().name
-    handout = draw_handout(title, exercises, roster, options.seed, options.part_marks)
+    if options.revise:  # its title and its secret stand
+        old = read_handout(options.revise / "instructor" / FILE)
+        handout = revise_handout(old, exercises, roster, options.part_marks)
+    else:
+        title, secret = options.title or options.out.resolve().name, options.seed
+        handout = draw_handout(title, exercises, roster, secret, options.part_marks)
     write_handout(handout, options.out)
-    notebooks = f"{len(roster)} notebooks" if len(roster) > 1 else "1 notebook"
+    count = len(handout.copies)
+    notebooks = f"{count} notebooks" if count > 1 else "1 notebook"
     print(
         f"Hand out {options.out / 'student'}: {notebooks}, {handout.points:g} points."
     )

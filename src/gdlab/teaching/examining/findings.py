@@ -26,6 +26,8 @@ class Doubt(StrEnum):
     LIMIT = auto()
     NOT_RUN = auto()
     NEW_WORK = auto()
+    POINTS = auto()
+    """They have been lowered below a mark that was entered."""
     FORMAT_1 = auto()
     """The first release kept only the words."""
 

@@ -9,9 +9,15 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass, field
 from pathlib import Path
 
-from gdlab.teaching.examining.findings import Doubt, Findings, Reason, as_findings
+from gdlab.teaching.examining.findings import (
+    Doubt,
+    Findings,
+    Reason,
+    Verdict,
+    as_findings,
+)
 from gdlab.teaching.examining.notebooks import Notebook
-from gdlab.teaching.handout import Handout
+from gdlab.teaching.handout import Copy, Handout
 
 RESTARTS = 2  # for one notebook
 _BEGIN = "__import__('gdlab.teaching.examining.examiner', fromlist=['begin']).begin"
@@ -49,6 +55,11 @@ class Grader:
             words = "work on another student's variant"
             found.reasons.insert(0, Reason(Doubt.COPIED, words))
             found.others += others
+        else:
+            _doubt_other_numbers(found, notebook, self.handout.copy_for(student))
+        if notebook.is_foreign(self.handout) and not found.has(Doubt.FILE):
+            words = "the notebook belongs to another handout"
+            found.reasons.append(Reason(Doubt.FILE, words))
         found.others = sorted(set(found.others))
         statuses = [verdict.status for verdict in found.verdicts.values()]
         untried = statuses == ["not attempted"] * len(self.handout.checked)
@@ -85,6 +96,15 @@ class Grader:
         found = found or Findings()
         found.reasons += [Reason(Doubt.LIMIT, cause) for cause in sorted(causes)]
         return found
+
+
+def _doubt_other_numbers(found: Findings, notebook: Notebook, copy: Copy) -> None:
+    """A wrong answer may be right for the numbers that the student was sent."""
+    for name, verdict in found.verdicts.items():
+        if verdict.status == "wrong" and notebook.changes(copy.given.get(name, {})):
+            words = "the notebook's given numbers are not this handout's"
+            found.reasons.append(Reason(Doubt.UNCLEAR, words, name))
+            found.verdicts[name] = Verdict("review", f"To be reviewed: {words}.")
 
 
 def _read_report(path: Path) -> Findings:

@@ -3,7 +3,7 @@
 import json
 import re
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gdlab.exercises.key import given_code
 from gdlab.exercises.source import code
@@ -44,6 +44,18 @@ class Notebook:
             if len(fitting) == 1 and fitting[0] not in holders:
                 holders += fitting
         return holders
+
+    def is_foreign(self, handout: Handout) -> bool:
+        """Say whether another handout made this, and asked for other answers."""
+        text = "\n".join(self.code)
+        labelled = "'handout':" in self.notes and handout.id not in self.notes
+        return labelled and any(e.answer not in text for e in handout.checked)
+
+    def changes(self, given: dict[str, Any]) -> bool:
+        """Say whether the notebook sets these names, but not to these numbers."""
+        text = "\n".join([*self.code, ""])
+        sets = any(re.search(rf"(?m)^{name} *=", text) for name in given)
+        return sets and f"{given_code(given)}\n" not in text
 
     def written(self, handout: Handout) -> dict[str, str]:
         """Return what the student added under each pencil exercise's heading."""

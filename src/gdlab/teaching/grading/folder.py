@@ -23,7 +23,10 @@ def open_record(out: Path, handout: Handout) -> Record:
     if (out / LABEL).exists():
         version, owner = load(out / LABEL, "format", "handout")
         if owner != handout.id:
-            raise ValueError(f"{out} has another handout's grades; change --out")
+            raise ValueError(
+                f"{out} has another handout's grades. If this one corrects it, make it "
+                "with gdlab handout --revise, which keeps your marks; else change --out"
+            )
     else:
         version = 0
         if taken := [out / name for name in _OURS if (out / name).exists()]:

@@ -130,6 +130,9 @@ def _row(handout: Handout, record: Record, student: str) -> Row:
             if typed.text and typed.about != [number_of(counted)]:
                 words = "your mark was entered for other work"
                 reasons.append(Reason(Doubt.NEW_WORK, words, e.id))
+            if (row.marks[e.id] or 0) > round(e.points, 4):
+                words = f"your mark is above its points, which are now {e.points:g}"
+                reasons.append(Reason(Doubt.POINTS, words, e.id))
     numbers = number_of(counted), number_of(newest)
     for reason in reasons:
         key = doubt_key(reason.kind, reason.exercise, *numbers)

@@ -90,7 +90,7 @@ class Sheet:
             try:
                 entries += self._edits(shown, cells)
             except ValueError as error:
-                raise ValueError(f"{where}: {error}") from None
+                raise ValueError(f"{where}: {error} (the row of {student})") from None
             self.typed[student] = cells
         self.record.add(*entries)
 
@@ -170,7 +170,8 @@ class Sheet:
     def changes(self, rows: Sequence[Row]) -> Iterator[str]:
         """Yield each way in which the marks differ from those last written or saved."""
         yield from self.left_out
-        watched = [*self.points, "status", "late", "adjustment", "attempt", "attempts"]
+        watched = [*self.points, "out of", "status", "late", "adjustment"]
+        watched += ["attempt", "attempts"]
         for row in rows:
             now, last = self._cells(row), self._last(row.student)
             before = last.cells if last else {}

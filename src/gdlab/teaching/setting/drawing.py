@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from gdlab.exercises.key import draw_given, make_key
 from gdlab.exercises.source import Exercise
 from gdlab.teaching.handout import EVERYONE, Copy, Handout
 from gdlab.teaching.storage import digest
+from gdlab.teaching.tables import Names
 
 TRIES = 40
 
@@ -27,17 +29,40 @@ def draw_handout(
     redraw = bool(roster or secret)
     secret = secret or secrets.token_hex()
     name = digest(secret, title, [exercise.id for exercise in exercises])[:16]
-    # Students see the code, so it is made from the id and says nothing of the seeds.
-    copies = {s: Copy(digest(name, s)[:12], {}, {}) for s in roster or [EVERYONE]}
     seed = _seed(secret, "hidden inputs")
-    for exercise in exercises:
+    blank = Handout(name, title, seed, exercises, {}, part_marks)
+    return _with_copies(blank, roster, secret if redraw else None)
+
+
+def revise_handout(
+    old: Handout, exercises: list[Exercise], roster: Sequence[str], part_marks: bool
+) -> Handout:
+    """Return the same handout with corrected exercises, and copies for newcomers."""
+    names = [exercise.id for exercise in old.exercises]
+    if [exercise.id for exercise in exercises] != names:
+        raise ValueError(f"a revision must name the same exercises: {' '.join(names)}")
+    if roster and not old.roster:
+        raise ValueError("that handout has no roster, so a revision cannot have one")
+    known = Names(old.roster)
+    students = old.roster + [student for student in roster if not known.exact(student)]
+    revised = replace(old, exercises=exercises, part_marks=part_marks or old.part_marks)
+    return _with_copies(revised, students, digest(old.seed, "revision"))
+
+
+def _with_copies(
+    handout: Handout, roster: Sequence[str], secret: str | None
+) -> Handout:
+    """Solve each student's copy. Numbers that are already handed out are kept."""
+    # Students see the code, so it is made from the id and says nothing of the seeds.
+    copies = {s: Copy(digest(handout.id, s)[:12], {}, {}) for s in roster or [EVERYONE]}
+    for exercise in handout.exercises:
         try:
-            _try_solution(exercise, seed)
+            _try_solution(exercise, handout.seed)
             if exercise.given:
-                _deal(exercise, copies, secret if redraw else None)
+                _deal(exercise, copies, secret, handout.copies)
         except Exception as error:  # a private exercise's code may raise anything
             raise ValueError(f"exercise {exercise.id} fails: {error!r}") from error
-    return Handout(name, title, seed, exercises, copies, part_marks)
+    return replace(handout, copies=copies)
 
 
 def _seed(*parts: object) -> int:
@@ -51,14 +76,22 @@ def _try_solution(exercise: Exercise, seed: int) -> None:
             raise ValueError(f"its own solution is rejected: {feedback.headline}")
 
 
-def _deal(exercise: Exercise, copies: dict[str, Copy], secret: str | None) -> None:
-    used = {digest(draw_given(exercise))}  # the book prints the answer to these
+def _deal(
+    exercise: Exercise,
+    copies: dict[str, Copy],
+    secret: str | None,
+    earlier: dict[str, Copy],
+) -> None:
+    printed = draw_given(exercise)
+    used = {digest(printed)}  # the book gives the answer to these
     for student, copy in copies.items():
+        held = earlier[student].given.get(exercise.id, {}) if student in earlier else {}
+        kept = held if held.keys() == printed.keys() else None
         for attempt in range(TRIES if secret else 1):
             seed = _seed(secret, student, exercise.id, attempt) if secret else 0
-            given = draw_given(exercise, seed)
+            given = kept or draw_given(exercise, seed)
             answer, telling = _solve(exercise, given)
-            if telling and digest(given) not in used:
+            if kept or (telling and digest(given) not in used):
                 break
         used.add(digest(given))
         copy.given[exercise.id] = given

@@ -38,7 +38,10 @@ def write_handout(handout: Handout, out: Path) -> None:
     """Write the whole handout or nothing, and never over an earlier one."""
     for part in PARTS:
         if (out / part).exists():
-            raise ValueError(f"{out / part} exists already; choose another --out")
+            raise ValueError(
+                f"{out / part} exists already; choose another --out. To correct that "
+                f"handout or add students, also give --revise {out}"
+            )
     notebooks = {
         file_name(student or handout.title): documents.student_notebook(
             handout, student

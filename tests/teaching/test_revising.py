@@ -1,0 +1,147 @@
+"""A handout that is made again after it was given out."""
+
+import json
+
+import pytest
+
+from gdlab.teaching.handout import read_handout
+from tests.teaching.classroom import STORED, Course, gdlab, hand_in
+
+PENCIL = "normal-equation"
+TWICE = """+++
+title = "Twice"
+kind = "code"
+level = 1
+minutes = 1
+answer = "twice"
++++
+
+Set `twice` to twice `a`.
+
+## Given
+
+```python
+def given(rng):
+    return {{"a": round(rng.uniform(2, {top}), 3)}}
+```
+
+## Starter
+
+```python
+twice = ...
+```
+
+## Solution
+
+```python
+twice = {factor} * a
+```
+
+## Check
+
+```python
+@mistake("This halves it.")
+def _():
+    return a / 2
+```
+"""
+
+
+def set_work(root, out, *options, points=3, top=9, factor=2, ids=("al", "bo")):
+    hand_in(root / "own" / "twice.md", TWICE.format(top=top, factor=factor))
+    hand_in(root / "roster.csv", "\n".join(["id", *ids]))
+    options += ("--roster", root / "roster.csv", "--id-column", "id")
+    options += ("--private", root / "own", "--out", root / out)
+    assert gdlab("handout", "twice", f"{PENCIL}={points}", *options) == 0
+    return Course(root, root / out)
+
+
+def answer(course, student="al", text="twice = 2 * a"):
+    work = course.work(student, answers={"twice": text})
+    course.hand_in(f"in/{student}.ipynb", work)
+
+
+def stored(course):
+    return read_handout(course.handout / "instructor" / "handout.json")
+
+
+def test_a_revision_mends_the_marks_and_keeps_numbers_and_entries(tmp_path):
+    first = set_work(tmp_path, "week", factor=3)
+    answer(first)
+    first.grade()
+    first.enter("al", {PENCIL: "2", "comment": "Neat."})
+    mended = set_work(
+        tmp_path, "mended", "--revise", first.handout, top=90, ids=("late", "AL")
+    )
+    assert "twice 0 -> 1" in mended.grade()
+    assert mended.cells("al", "total", "status", "comment") == ["3", "graded", "Neat."]
+    old, new = stored(first), stored(mended)
+    assert new.roster == ["al", "bo", "late"]
+    assert (new.title, new.seed) == (old.title, old.seed)
+    for student, copy in old.copies.items():
+        assert new.copies[student].given == copy.given
+        assert new.copies[student].code == copy.code
+    assert len({str(copy.given) for copy in new.copies.values()}) == 3
+
+
+def test_a_released_handout_can_be_revised(tmp_path, rostered):
+    old = stored(rostered)
+    choices = [f"{e.id}={e.points}" for e in old.exercises]
+    options = ["--private", STORED.parent / "private", "--revise", rostered.handout]
+    assert gdlab("handout", *choices, *options, "--out", tmp_path / "new") == 0
+    new = stored(Course(tmp_path, tmp_path / "new"))
+    assert new.id == old.id
+    for student, copy in old.copies.items():
+        assert new.copies[student].given == copy.given
+        assert new.copies[student].code == copy.code
+
+
+def test_a_revision_keeps_to_the_same_exercises(tmp_path, capsys):
+    first = set_work(tmp_path, "week")
+    assert gdlab("handout", PENCIL, "--revise", first.handout, "--out", tmp_path) == 1
+    assert f"the same exercises: twice {PENCIL}" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("seed", [(), ("--seed", "s")])
+def test_work_on_numbers_that_were_drawn_again_is_not_failed(tmp_path, seed):
+    answer(set_work(tmp_path, "week", *seed))
+    again = set_work(tmp_path, "again", *seed, top=90)
+    again.grade()
+    mark, status = again.cells("al", "twice", "status")
+    assert mark == ""
+    assert "given numbers are not this handout's" in status
+
+
+def test_a_wrong_answer_on_the_right_numbers_is_failed(tmp_path):
+    course = set_work(tmp_path, "week")
+    answer(course, text="twice = a / 2")
+    course.grade()
+    assert course.cells("al", "twice", "status") == ["0", "graded"]
+
+
+def test_a_mark_above_lowered_points_is_held_back(tmp_path):
+    first = set_work(tmp_path, "week")
+    answer(first)
+    first.grade()
+    first.enter("al", {PENCIL: "3"})
+    first.grade()
+    lowered = set_work(tmp_path, "lowered", "--revise", first.handout, points=2)
+    assert "out of 4 -> 3" in lowered.grade()
+    assert "above its points, which are now 2" in lowered.rows["al"]["status"]
+    assert lowered.rows["al"]["complete"] == "no"
+    lowered.enter("al", {PENCIL: "2"})
+    lowered.grade()
+    assert lowered.cells("al", "total", "complete") == ["3", "yes"]
+
+
+@pytest.mark.parametrize("same_exercises", [False, True])
+def test_another_handouts_notebook_is_doubted_if_it_lacks_an_exercise(
+    course, same_exercises
+):
+    work = course.work()
+    work["metadata"]["gdlab"]["handout"] = "0123456789abcdef"
+    if not same_exercises:
+        work["cells"] = [c for c in work["cells"] if "half_square" not in json.dumps(c)]
+    course.hand_in("in/al.ipynb", work)
+    course.grade()
+    assert ("another handout" in course.rows["al"]["status"]) != same_exercises
