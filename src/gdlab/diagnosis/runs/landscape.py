@@ -8,7 +8,7 @@ from gdlab.diagnosis.detectors import classifies_every_row, margins, separation
 from gdlab.diagnosis.report import rough
 from gdlab.diagnosis.runs import ingredients, networks, probes
 from gdlab.diagnosis.runs.measurements import FEW, SMALL, Measurements
-from gdlab.diagnosis.runs.optimum import Optimum, search
+from gdlab.diagnosis.runs.optimum import Optimum, local_optimum, search
 
 _EXTREME_MARGIN = 10  # Newton cannot settle on separable rows with margins below this
 _PROGRAM_LIMIT = 200  # weights; the linear program cannot be interrupted
@@ -118,6 +118,34 @@ def _open_valley(m: Measurements) -> bool:
             if creeps and late.min() >= -1e-6 * abs(m.last) - 1e-12 * abs(m.first):
                 return True
     return False
+
+
+def lower_valley(m: Measurements) -> Optimum:
+    """Return the lowest minimum found by throwing one weight at a time elsewhere.
+
+    A fit to the wrong frequency or the wrong peak has most of its weights right, and
+    a fresh start loses those.
+    """
+    theta, lowest = m.local.theta, m.best
+    if theta.size > FEW:
+        return lowest
+    tries = np.geomspace(1 / 8, 8, m.afford(400) // (2 * theta.size) + 1)
+    dips = []
+    for j, axis in enumerate(np.eye(theta.size).reshape(-1, *theta.shape)):
+        size = max(abs(theta.flat[j]), abs(m.start.flat[j]), probes.size_of(theta) / 8)
+        moves = size * np.r_[-tries[::-1], tries] - theta.flat[j]
+        costs = probes.costs_along(m.objective, theta, axis, moves)
+        sides = np.r_[np.inf, costs, np.inf]
+        dipping = (costs < sides[:-2]) & (costs <= sides[2:])
+        dipping[np.argsort(abs(moves))[:2]] = False  # the valley that we are in
+        order = [k for k in np.argsort(costs) if dipping[k]]
+        dips += [(rank, costs[k], moves[k] * axis) for rank, k in enumerate(order)]
+    for *_, move in sorted(dips, key=lambda dip: dip[:2])[:16]:
+        found = search(m.objective, theta + move, m.afford(50))
+        if found.cost < lowest.cost - 0.01 * abs(lowest.cost):
+            found = local_optimum(m.objective, found.theta, m.afford(120))
+            lowest = found if found.settled and not m.is_pit(found) else lowest
+    return lowest
 
 
 def runs_off(m: Measurements) -> int | None:

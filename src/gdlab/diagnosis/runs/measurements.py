@@ -141,17 +141,16 @@ class Measurements:
         """What the run is compared with: ``best``, unless it kept to a true valley."""
         if self.best is self.local or self.open_ended:
             return self.best
-        if self.has_pit:
+        if self.is_pit(self.best):
             return self.local
         if self.climbed:
             return self.best
         level = self.idle(self.local.theta, self.best).any()
         return self.best if level or not self.local.settled else self.local
 
-    @cached_property
-    def has_pit(self) -> bool:
-        """Whether ``best`` is no minimum, but a fall without end, as across a pole."""
-        theta, depth = self.best.theta, self.local.cost - self.best.cost
+    def is_pit(self, lower: Optimum) -> bool:
+        """Whether this is no minimum, but a fall without end, as across a pole."""
+        theta, depth = lower.theta, self.local.cost - lower.cost
         steepness = np.vdot(abs(self.smooth.at(theta).gradient), abs(theta))
         deep = depth > 100 * (abs(self.first) + abs(self.local.cost))
         return bool(deep and not steepness < depth / 10)

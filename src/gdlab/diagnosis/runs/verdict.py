@@ -115,7 +115,7 @@ def _examine(m: Measurements, test: Tests) -> tuple[bool, str]:
         return False, f"{_ending(m)}. {_LOST}"
     if _certified(m):
         return _judge_minimum(m)
-    if not (m.model or m.climbed or m.local.settled) and m.has_pit:
+    if not (m.model or m.climbed or m.local.settled) and m.is_pit(m.best):
         return False, f"{_bad_news(m)} The cost may have none: look for a missing term."
     if _nearly_there(m):
         return False, f"{_bad_news(m)} {_began_close(m) or 'That may be close enough.'}"
@@ -212,21 +212,21 @@ def _judge_minimum(m: Measurements) -> tuple[bool, str]:
             "effect at all, so that part of the model has learnt nothing. If it is "
             "needed, start its weights nearer to the data."
         )
-    if m.best is m.local:
-        return (
-            True,
-            f"{_good_news(m)} It may be a local one, but no other start beat it.",
-        )
-    if m.has_pit:
+    if m.is_pit(best := landscape.lower_valley(m)):
         remark = "It is a local one: the formula has no bottom elsewhere, perhaps "
         remark += "across a pole, or at weights that your model does not allow."
         return True, f"{_good_news(m)} {remark}"
-    other = f"Another start reaches {rough(m.best.cost, 4)}"
-    if m.end.size <= FEW and (m.best.theta * m.end < 0).any():
-        other += ", with weights of other signs, which your model may not allow"
+    if best is m.local:
+        remark = "It may be a local one, but no other start beat it."
+        return True, f"{_good_news(m)} {remark}"
+    other = f"Another start reaches {rough(best.cost, 4)}"
+    if m.end.size <= FEW:
+        other += f", at [{', '.join(rough(w, 4) for w in best.theta.flat)}]"
+        if (best.theta * m.end < 0).any():
+            other += ". Some signs differ there, which your model may not allow"
     at_zero = m.objective.at(np.zeros(m.end.shape)).cost
-    learnt_little = at_zero - m.last < (at_zero - m.best.cost) / 4
-    if learnt_little or -m.allowed < m.best.cost < m.last / 2:
+    learnt_little = at_zero - m.last < (at_zero - best.cost) / 4
+    if learnt_little or m.last - best.cost > abs(m.last) / 5:
         return False, f"{_ending(m)}, at a poor local minimum. {other}."
     return True, f"{_good_news(m)} It is a local one. {other}."
 
