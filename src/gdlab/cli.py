@@ -129,6 +129,8 @@ def _handout(options: argparse.Namespace) -> None:
         f"Hand out {options.out / 'student'}: {notebooks}, {handout.points:g} points."
     )
     print(f"Keep {options.out / 'instructor'} to yourself: it holds the solutions.")
+    if options.revise:
+        print(f"It keeps the title and each student's numbers from {options.revise}.")
     for warning in warnings(handout):
         print(warning, file=sys.stderr)
 

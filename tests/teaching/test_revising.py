@@ -1,9 +1,11 @@
 """A handout that is made again after it was given out."""
 
 import json
+import re
 
 import pytest
 
+from gdlab.teaching.examining.notebooks import Cell, Notebook
 from gdlab.teaching.handout import read_handout
 from tests.teaching.classroom import STORED, Course, gdlab, hand_in
 
@@ -119,19 +121,59 @@ def test_a_wrong_answer_on_the_right_numbers_is_failed(tmp_path):
     assert course.cells("al", "twice", "status") == ["0", "graded"]
 
 
-def test_a_mark_above_lowered_points_is_held_back(tmp_path):
+@pytest.mark.parametrize(("points", "recorded"), [(2, True), (6, True), (6, False)])
+def test_a_mark_entered_for_other_points_is_held_back(tmp_path, points, recorded):
     first = set_work(tmp_path, "week")
     answer(first)
     first.grade()
     first.enter("al", {PENCIL: "3"})
+    if recorded:
+        first.grade()
+    second = set_work(tmp_path, "second", "--revise", first.handout, points=points)
+    assert f"out of 4 -> {points + 1}" in second.grade()
+    assert f"points have changed to {points}" in second.rows["al"]["status"]
+    assert second.rows["al"]["complete"] == "no"
+    second.enter("al", {PENCIL: "2"})
+    second.grade()
+    assert second.cells("al", "total", "complete") == ["3", "yes"]
+
+
+def test_work_that_is_not_run_again_after_a_revision_is_held_back(tmp_path):
+    first = set_work(tmp_path, "week", factor=3)
+    answer(first)
     first.grade()
-    lowered = set_work(tmp_path, "lowered", "--revise", first.handout, points=2)
-    assert "out of 4 -> 3" in lowered.grade()
-    assert "above its points, which are now 2" in lowered.rows["al"]["status"]
-    assert lowered.rows["al"]["complete"] == "no"
-    lowered.enter("al", {PENCIL: "2"})
-    lowered.grade()
-    assert lowered.cells("al", "total", "complete") == ["3", "yes"]
+    mended = set_work(tmp_path, "mended", "--revise", first.handout)
+    mended.hand_in("late/bo.ipynb", mended.work("bo", answers={"twice": "twice = 2*a"}))
+    mended.grade("late")
+    assert "revised: grade al.ipynb again" in mended.rows["al"]["status"]
+    mended.grade()
+    assert mended.cells("al", "twice", "status") == ["1", "graded"]
+
+
+@pytest.mark.parametrize("names", [("twice", "double"), (r"\ba\b", "b")])
+def test_a_revision_keeps_the_names_that_students_hold(tmp_path, capsys, names):
+    first = set_work(tmp_path, "week")
+    path = tmp_path / "own" / "twice.md"
+    path.write_text(re.sub(*names, path.read_text()))
+    options = ["--private", path.parent, "--revise", first.handout]
+    assert gdlab("handout", "twice", PENCIL, *options, "--out", tmp_path / "new") == 1
+    assert "twice gives a and asks for twice" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("cell", "changed"),
+    [
+        ("v = np.array([1.0, -2.5])\nrate = 0.1", False),
+        ("v = np.array(\n    [1, -2.5], dtype=np.float64\n)\nrate = .10", False),
+        ("v, rate = [1., -2.5], 1e-1", False),
+        ("print('the cell was deleted')", False),
+        ("v = np.array([1.0, 2.5])\nrate = 0.1", True),
+        ("v, rate = [1.0, -2.5], 0.15", True),
+    ],
+)
+def test_given_numbers_are_compared_by_value(cell, changed):
+    notebook = Notebook([Cell("", True, cell)], "")
+    assert notebook.changes({"v": [1.0, -2.5], "rate": 0.1}) == changed
 
 
 @pytest.mark.parametrize("same_exercises", [False, True])

@@ -27,7 +27,9 @@ class Doubt(StrEnum):
     NOT_RUN = auto()
     NEW_WORK = auto()
     POINTS = auto()
-    """They have been lowered below a mark that was entered."""
+    """They have changed since a mark was entered."""
+    REVISED = auto()
+    """The notebook has not been run since the handout was corrected."""
     FORMAT_1 = auto()
     """The first release kept only the words."""
 

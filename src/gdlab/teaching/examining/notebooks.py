@@ -53,9 +53,12 @@ class Notebook:
 
     def changes(self, given: dict[str, Any]) -> bool:
         """Say whether the notebook sets these names, but not to these numbers."""
-        text = "\n".join([*self.code, ""])
-        sets = any(re.search(rf"(?m)^{name} *=", text) for name in given)
-        return sets and f"{given_code(given)}\n" not in text
+        for name, value in given.items():
+            sets = rf"(?m)^(\w+, *)*{name}(, *\w+)* *="
+            cells = [_numbers(cell) for cell in self.code if re.search(sets, cell)]
+            if cells and not any(_numbers(repr(value)) in cell for cell in cells):
+                return True
+        return False
 
     def written(self, handout: Handout) -> dict[str, str]:
         """Return what the student added under each pencil exercise's heading."""
@@ -86,6 +89,12 @@ class Notebook:
             for name, text in joined.items()
             if text
         }
+
+
+def _numbers(text: str) -> str:
+    """Return the numbers in some code, spelt alike however they were laid out."""
+    found = re.findall(r"(?<![\w.])-?\d*\.?\d+(?:e[+-]?\d+)?", text)
+    return "".join(f" {float(number)} " for number in found)
 
 
 def parse_notebook(data: bytes) -> Notebook:

@@ -129,10 +129,7 @@ def _examined(
     grader: Grader, attempt: Attempt, submission: Submission, afresh: bool
 ) -> Attempt:
     handout = grader.handout
-    exercises = [exercise.text for exercise in handout.exercises]
-    given = handout.copy_for(attempt.student).given
-    parts = [exercises, handout.seed, given, attempt.work if attempt.notebook else []]
-    stamp = digest(*parts, "part marks") if handout.part_marks else digest(*parts)
+    stamp = attempt.stamp_for(handout)
     limited = digest(stamp, astuple(grader.limits))
     try:
         if not attempt.notebook:

@@ -119,6 +119,12 @@ def _row(handout: Handout, record: Record, student: str) -> Row:
     row = Row(student, attempts, newest, counted, findings, entered)
 
     reasons = list(findings.reasons)
+    stamped = findings.verdicts and not (
+        findings.inherited or findings.has(Doubt.LIMIT)
+    )
+    if counted and stamped and counted.stamp != counted.stamp_for(handout):
+        words = f"marked before the handout was revised: grade {counted.notebook} again"
+        reasons.append(Reason(Doubt.REVISED, words))
     if chosen and entries["attempt"].about != [number_of(newest)]:
         words = f"attempt {number_of(newest)} came after you chose {chosen.number}"
         reasons.append(Reason(Doubt.NEW_WORK, words))
@@ -130,8 +136,12 @@ def _row(handout: Handout, record: Record, student: str) -> Row:
             if typed.text and typed.about != [number_of(counted)]:
                 words = "your mark was entered for other work"
                 reasons.append(Reason(Doubt.NEW_WORK, words, e.id))
-            if (row.marks[e.id] or 0) > round(e.points, 4):
-                words = f"your mark is above its points, which are now {e.points:g}"
+            shown = record.shown[student][typed.version]
+            then = shown.points.get(typed.column, e.points)
+            if (mark := row.marks[e.id]) and (
+                then != e.points or mark > round(e.points, 4)
+            ):
+                words = f"its points have changed to {e.points:g} since your entry"
                 reasons.append(Reason(Doubt.POINTS, words, e.id))
     numbers = number_of(counted), number_of(newest)
     for reason in reasons:

@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from gdlab.teaching.examining.findings import Findings, as_findings
+from gdlab.teaching.handout import Handout
 from gdlab.teaching.platforms.gradebook import Sender
+from gdlab.teaching.storage import digest
 
 RECORD = "record.jsonl"
 
@@ -39,6 +41,13 @@ class Attempt:
         names = [self.notebook] if self.notebook else self.files
         return sorted(self.files[name] for name in names)
 
+    def stamp_for(self, handout: Handout) -> str:
+        """Return the stamp that a run with this handout leaves, within the limits."""
+        exercises = [exercise.text for exercise in handout.exercises]
+        given = handout.copy_for(self.student).given
+        parts = [exercises, handout.seed, given, self.work if self.notebook else []]
+        return digest(*parts, "part marks") if handout.part_marks else digest(*parts)
+
     @property
     def upload(self) -> int:
         return self.sender.upload if self.sender else 0
@@ -59,6 +68,8 @@ class Shown:
     """The number of the newest attempt."""
     doubts: list[str]
     """The doubts that the status gave."""
+    points: dict[str, float] = field(default_factory=dict)
+    """What each exercise was then worth, by column."""
 
 
 @dataclass(frozen=True)

@@ -201,11 +201,12 @@ class Sheet:
         for row in rows:
             cells, last = self._cells(row), self._last(row.student)
             doubts = [] if row.is_held else list(row.doubts.values())
-            content = cells, number_of(row.newest), doubts
+            content = cells, number_of(row.newest), doubts, self.points
             version = last.version if last else ""
             entries = self.record.entries.get(row.student, [])
             taken = any(entry.version == version for entry in entries)
-            if not last or taken or (last.cells, last.newest, last.doubts) != content:
+            was = last and (last.cells, last.newest, last.doubts, last.points)
+            if taken or was != content:
                 version = "v" + digest(row.student, version, content)[:8]
                 fresh.append(Shown(row.student, version, *content))
             cells = cells | {"student": row.student, "version": version}

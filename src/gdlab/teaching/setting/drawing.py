@@ -1,7 +1,8 @@
 """Drawing a handout's hidden inputs and each student's numbers from a secret."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -39,10 +40,20 @@ def revise_handout(
 ) -> Handout:
     """Return the same handout with corrected exercises, and copies for newcomers."""
     names = [exercise.id for exercise in old.exercises]
-    if [exercise.id for exercise in exercises] != names:
+    if {exercise.id for exercise in exercises} != set(names):
         raise ValueError(f"a revision must name the same exercises: {' '.join(names)}")
     if roster and not old.roster:
         raise ValueError("that handout has no roster, so a revision cannot have one")
+    exercises = sorted(exercises, key=lambda exercise: names.index(exercise.id))
+    for was, now in zip(old.exercises, exercises, strict=True):
+        held = old.copy_for(EVERYONE).given.get(was.id, {})
+        with _blamed_on(now):
+            wanted = draw_given(now)
+        if (was.answer, held.keys()) != (now.answer, wanted.keys()):
+            raise ValueError(
+                f"a revision must keep the names in students' notebooks: {was.id} "
+                f"gives {', '.join(held) or 'nothing'} and asks for {was.answer or 'words'}"
+            )
     known = Names(old.roster)
     students = old.roster + [student for student in roster if not known.exact(student)]
     revised = replace(old, exercises=exercises, part_marks=part_marks or old.part_marks)
@@ -56,13 +67,19 @@ def _with_copies(
     # Students see the code, so it is made from the id and says nothing of the seeds.
     copies = {s: Copy(digest(handout.id, s)[:12], {}, {}) for s in roster or [EVERYONE]}
     for exercise in handout.exercises:
-        try:
+        with _blamed_on(exercise, " on the numbers in use" * bool(handout.copies)):
             _try_solution(exercise, handout.seed)
             if exercise.given:
                 _deal(exercise, copies, secret, handout.copies)
-        except Exception as error:  # a private exercise's code may raise anything
-            raise ValueError(f"exercise {exercise.id} fails: {error!r}") from error
     return replace(handout, copies=copies)
+
+
+@contextmanager
+def _blamed_on(exercise: Exercise, when: str = "") -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # a private exercise's code may raise anything
+        raise ValueError(f"exercise {exercise.id} fails{when}: {error!r}") from error
 
 
 def _seed(*parts: object) -> int:
@@ -85,8 +102,7 @@ def _deal(
     printed = draw_given(exercise)
     used = {digest(printed)}  # the book gives the answer to these
     for student, copy in copies.items():
-        held = earlier[student].given.get(exercise.id, {}) if student in earlier else {}
-        kept = held if held.keys() == printed.keys() else None
+        kept = earlier[student].given[exercise.id] if student in earlier else None
         for attempt in range(TRIES if secret else 1):
             seed = _seed(secret, student, exercise.id, attempt) if secret else 0
             given = kept or draw_given(exercise, seed)
