@@ -51,3 +51,19 @@ def test_a_far_better_minimum_is_found_and_named(model, truth, start, seed):
 @pytest.mark.parametrize(("model", "truth"), [fit[:2] for fit in FITS])
 def test_the_best_minimum_stays_healthy(model, truth, seed):
     assert diagnosed(model, truth, 1.01 * np.array(truth), seed).verdict == "healthy"
+
+
+@pytest.mark.parametrize("offset", [0, 1000])
+@pytest.mark.parametrize("start", [0.0, 10.0])
+def test_a_valley_that_looks_convex_from_close_by_is_compared_too(offset, start):
+    x = np.r_[np.linspace(-0.5, 0.6, 6), np.linspace(11, 13, 20)] + start
+    cost = gdlab.Function(lambda p: offset + anp.sum(anp.log1p((x - p[0]) ** 2)))
+    diagnosis = gdlab.diagnose(gdlab.minimize(cost, gdlab.Newton(), [start]))
+    assert diagnosis.verdict == "unknown"
+    assert "poor local minimum" in diagnosis.summary
+
+
+def test_of_two_perfect_fits_neither_is_poor():
+    cost = gdlab.Function(lambda p: (p[0] ** 2 - 2) ** 2 + (p[0] * p[1] - 1) ** 2)
+    run = gdlab.minimize(cost, gdlab.GradientDescent(0.02), [1.0, 1.0], max_steps=300)
+    assert gdlab.diagnose(run).verdict == "healthy"

@@ -127,12 +127,13 @@ def lower_valley(m: Measurements) -> Optimum:
     a fresh start loses those.
     """
     theta, lowest = m.local.theta, m.best
-    if theta.size > FEW:
+    if m.model or theta.size > FEW:
         return lowest
     tries = np.geomspace(1 / 8, 8, m.afford(400) // (2 * theta.size) + 1)
     dips = []
     for j, axis in enumerate(np.eye(theta.size).reshape(-1, *theta.shape)):
-        size = max(abs(theta.flat[j]), abs(m.start.flat[j]), probes.size_of(theta) / 8)
+        guess = abs(m.start.flat[j]) or 1  # a start of 0 says nothing of the units
+        size = max(abs(theta.flat[j]), guess, probes.size_of(theta) / 8)
         moves = size * np.r_[-tries[::-1], tries] - theta.flat[j]
         costs = probes.costs_along(m.objective, theta, axis, moves)
         sides = np.r_[np.inf, costs, np.inf]
@@ -142,7 +143,7 @@ def lower_valley(m: Measurements) -> Optimum:
         dips += [(rank, costs[k], moves[k] * axis) for rank, k in enumerate(order)]
     for *_, move in sorted(dips, key=lambda dip: dip[:2])[:16]:
         found = search(m.objective, theta + move, m.afford(50))
-        if found.cost < lowest.cost - 0.01 * abs(lowest.cost):
+        if found.cost < lowest.cost - max(0.01 * abs(lowest.cost), m.allowed):
             found = local_optimum(m.objective, found.theta, m.afford(120))
             lowest = found if found.settled and not m.is_pit(found) else lowest
     return lowest

@@ -204,15 +204,16 @@ def _judge_minimum(m: Measurements) -> tuple[bool, str]:
         )
     if doubt := _began_close(m):
         return False, f"{_good_news(m)} {doubt}"
-    if m.convex:
+    best = landscape.lower_valley(m)  # a cost may look convex only from close by
+    if m.convex and best is m.best:
         return True, _good_news(m)
-    if m.best is m.local and (j := landscape.switches_off(m)) is not None:
+    if best is m.local and (j := landscape.switches_off(m)) is not None:
         return False, (
             f"{_ending(m)}. Weight {j} might as well be 0, and then another has no "
             "effect at all, so that part of the model has learnt nothing. If it is "
             "needed, start its weights nearer to the data."
         )
-    if m.is_pit(best := landscape.lower_valley(m)):
+    if m.is_pit(best):
         remark = "It is a local one: the formula has no bottom elsewhere, perhaps "
         remark += "across a pole, or at weights that your model does not allow."
         return True, f"{_good_news(m)} {remark}"
@@ -222,12 +223,13 @@ def _judge_minimum(m: Measurements) -> tuple[bool, str]:
     other = f"Another start reaches {rough(best.cost, 4)}"
     if m.end.size <= FEW:
         other += f", at [{', '.join(rough(w, 4) for w in best.theta.flat)}]"
-        if (best.theta * m.end < 0).any():
+        if ((best.theta * m.end < 0) & (best.theta * m.start <= 0)).any():
             other += ". Some signs differ there, which your model may not allow"
     at_zero = m.objective.at(np.zeros(m.end.shape)).cost
     learnt_little = at_zero - m.last < (at_zero - best.cost) / 4
-    if learnt_little or m.last - best.cost > abs(m.last) / 5:
-        return False, f"{_ending(m)}, at a poor local minimum. {other}."
+    if learnt_little or m.last - best.cost > 0.02 * abs(m.last):
+        advice = "If that fit makes sense, start from it; if not, try other starts."
+        return False, f"{_ending(m)}, at a poor local minimum. {other}. {advice}"
     return True, f"{_good_news(m)} It is a local one. {other}."
 
 

@@ -52,7 +52,8 @@ def revise_handout(
         if (was.answer, held.keys()) != (now.answer, wanted.keys()):
             raise ValueError(
                 f"a revision must keep the names in students' notebooks: {was.id} "
-                f"gives {', '.join(held) or 'nothing'} and asks for {was.answer or 'words'}"
+                f"gives {', '.join(held) or 'nothing'} "
+                f"and asks for {was.answer or 'words'}"
             )
     known = Names(old.roster)
     students = old.roster + [student for student in roster if not known.exact(student)]
