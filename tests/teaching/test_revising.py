@@ -131,11 +131,48 @@ def test_a_mark_entered_for_other_points_is_held_back(tmp_path, points, recorded
         first.grade()
     second = set_work(tmp_path, "second", "--revise", first.handout, points=points)
     assert f"out of 4 -> {points + 1}" in second.grade()
-    assert f"points have changed to {points}" in second.rows["al"]["status"]
+    assert f"your entry (it is out of {points})" in second.rows["al"]["status"]
     assert second.rows["al"]["complete"] == "no"
     second.enter("al", {PENCIL: "2"})
     second.grade()
     assert second.cells("al", "total", "complete") == ["3", "yes"]
+
+
+def test_each_change_of_the_points_is_a_new_doubt(tmp_path):
+    course = first = set_work(tmp_path, "week")
+    answer(course)
+    course.grade()
+    course.enter("al", {PENCIL: "3"})
+    for turn, points in enumerate([6, 2, 6]):
+        course = set_work(tmp_path, f"{turn}", "--revise", first.handout, points=points)
+        course.grade()
+        assert course.rows["al"]["complete"] == "no"
+        course.enter("al", {PENCIL: str(points), "status": "graded"})
+        course.grade()
+        assert course.cells("al", PENCIL, "complete") == [str(points), "yes"]
+
+
+@pytest.mark.parametrize("taken_in", [False, True])
+def test_a_released_mark_is_doubted_when_its_points_change(released, taken_in):
+    if taken_in:
+        released.grade()
+    options = ["--private", STORED.parent / "private", "--revise", released.handout]
+    choices = ["least-squares-gradient=2", "half-square=8", f"{PENCIL}=6"]
+    released.handout = released.root / "revised"
+    assert gdlab("handout", *choices, *options, "--out", released.handout) == 0
+    released.grade()
+    marked = [row for row in released.rows.values() if float(row[PENCIL] or 0)]
+    assert marked
+    assert all("points have changed" in row["status"] for row in marked)
+
+
+@pytest.mark.parametrize(("text", "suspect"), [("{} + 0 * a", False), ("{}", True)])
+def test_a_value_from_a_students_own_numbers_is_no_copy(tmp_path, text, suspect):
+    course = set_work(tmp_path, "week")
+    other = stored(course).copies["bo"].answers["twice"]
+    answer(course, text="twice = " + text.format(other))
+    course.grade()
+    assert ("another student" in course.rows["al"]["status"]) == suspect
 
 
 def test_work_that_is_not_run_again_after_a_revision_is_held_back(tmp_path):

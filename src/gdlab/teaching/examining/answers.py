@@ -1,6 +1,7 @@
 """Which of a name's definitions is the answer, and when a person should decide."""
 
 import inspect
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -21,6 +22,7 @@ class Definition:
 
     value: Any
     names: dict[str, Any]
+    cell: str = ""
 
 
 @dataclass
@@ -108,12 +110,16 @@ class Answer:
         right = sum(map(agree, given, wanted))
         return right / len(wanted), f"Right parts: {right} of {len(wanted)}.", ""
 
-    def fits(self, handout: Handout) -> list[str]:
+    def fits(self, handout: Handout, given: dict[str, Any]) -> list[str]:
         """Return the students for whose numbers a wrong value would be right."""
         agree = Tolerance(self.exercise.rtol, self.exercise.atol).agree
         value, name = self.definitions[-1].value, self.exercise.id
         if any(agree(value, wrong) for _, wrong in self.key.mistakes):
             return []
+        last = self.definitions[-1]
+        intact = all(agree(last.names.get(n), number) for n, number in given.items())
+        if intact and given.keys() & re.findall(r"\w+", last.cell):
+            return []  # worked out from the student's own numbers, so it fits by chance
         copies = handout.copies.items()
         fit = [
             s for s, c in copies if name in c.answers and agree(value, c.answers[name])

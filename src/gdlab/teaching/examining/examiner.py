@@ -44,7 +44,7 @@ class Examiner(ast.NodeTransformer):
         names: dict[str, Any],
     ) -> None:
         self.handout, self.names = handout, names
-        given = handout.copy_for(student).given
+        given = self.given = handout.copy_for(student).given
         # The keys are made first, before a cell can change anything that they use.
         self.answers = [
             Answer(e, make_key(e, given.get(e.id, {}), handout.seed))
@@ -113,6 +113,7 @@ class Examiner(ast.NodeTransformer):
     def after_cell(self, result: Any) -> None:
         for definition in self.fresh.values():
             definition.names |= self.names  # helpers may follow it in its cell
+            definition.cell = result.info.raw_cell if result else ""
         error = result and (result.error_before_exec or result.error_in_exec)
         if isinstance(error, SystemExit) and not self.findings.has(Doubt.EXITS):
             self.findings.reasons.append(Reason(Doubt.EXITS, "the notebook exits"))
@@ -138,7 +139,8 @@ class Examiner(ast.NodeTransformer):
             verdict, reason = answer.mark(
                 self.handout, self.names, needed, self.missing
             )
-            if verdict.status == "wrong" and (others := answer.fits(self.handout)):
+            own = self.given.get(name, {})
+            if verdict.status == "wrong" and (others := answer.fits(self.handout, own)):
                 words = "the answer is right only for another student's variant"
                 reason = Reason(Doubt.COPIED, words, name)
                 self.findings.others += others

@@ -33,7 +33,9 @@ def open_record(out: Path, handout: Handout) -> Record:
             raise ValueError(f"{taken[0]} would be overwritten; choose another --out")
     if version < 2:
         if not (out / RECORD).exists():
-            write_text(out / RECORD, as_lines(*_format_1(out)) if version else "")
+            write_text(
+                out / RECORD, as_lines(*_format_1(out, handout)) if version else ""
+            )
         save(out / LABEL, {"handout": handout.id}, 2)
     return Record(out / RECORD)
 
@@ -55,7 +57,7 @@ def write_result(out: Path, attempt: Attempt) -> None:
     save(result_path(out, attempt.student), content | {"reasons": reasons})
 
 
-def _format_1(out: Path) -> Iterator[Fact]:
+def _format_1(out: Path, handout: Handout) -> Iterator[Fact]:
     """Yield each result as a first attempt, and the automatic marks as a first row."""
     results = map(_read_result, sorted(out.glob("results/*.json")))
     attempts = {attempt.student: attempt for attempt in results}
@@ -68,11 +70,14 @@ def _format_1(out: Path) -> Iterator[Fact]:
         # Only the page says what total was last written, and so whether it was edited.
         page = page_path(out, student)
         text = page.read_text("utf-8") if page.exists() else ""
-        if total := re.search(r"<p><b>([\d.]+) of ", text):
+        points = {mark_column(e.id): e.points for e in handout.exercises}
+        if total := re.search(r"<p><b>([\d.]+) of ([\d.]+)", text):
             cells["total"] = total[1]
+            if abs(float(total[2]) - handout.points) > 1e-3:  # revised, we know not how
+                points = dict.fromkeys(points, 0)
         kind = Doubt.FORMAT_1 if attempt else Doubt.ABSENT
         doubts = [doubt_key(kind, "", number, number)] * (status != GRADED)
-        yield Shown(student, "", cells, number, doubts)
+        yield Shown(student, "", cells, number, doubts, points)
 
 
 def _read_result(path: Path) -> Attempt:

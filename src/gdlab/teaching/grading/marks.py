@@ -118,34 +118,34 @@ def _row(handout: Handout, record: Record, student: str) -> Row:
         findings = only(Doubt.ABSENT, "no submission")
     row = Row(student, attempts, newest, counted, findings, entered)
 
-    reasons = list(findings.reasons)
+    # Each with what makes it a new doubt, although one like it has been settled.
+    reasons = dict.fromkeys(findings.reasons, "")
     stamped = findings.verdicts and not (
         findings.inherited or findings.has(Doubt.LIMIT)
     )
-    if counted and stamped and counted.stamp != counted.stamp_for(handout):
+    if counted and stamped and counted.stamp != (stamp := counted.stamp_for(handout)):
         words = f"marked before the handout was revised: grade {counted.notebook} again"
-        reasons.append(Reason(Doubt.REVISED, words))
+        reasons[Reason(Doubt.REVISED, words)] = stamp
     if chosen and entries["attempt"].about != [number_of(newest)]:
         words = f"attempt {number_of(newest)} came after you chose {chosen.number}"
-        reasons.append(Reason(Doubt.NEW_WORK, words))
+        reasons[Reason(Doubt.NEW_WORK, words)] = ""
     for e in handout.exercises:
         verdict = findings.verdicts.get(e.id)
-        row.marks[e.id] = verdict.mark(e.points) if verdict else None
-        if typed := entries.get(mark_column(e.id)):
-            row.marks[e.id] = read_number(typed.text)
-            if typed.text and typed.about != [number_of(counted)]:
-                words = "your mark was entered for other work"
-                reasons.append(Reason(Doubt.NEW_WORK, words, e.id))
-            shown = record.shown[student][typed.version]
-            then = shown.points.get(typed.column, e.points)
-            if (mark := row.marks[e.id]) and (
-                then != e.points or mark > round(e.points, 4)
-            ):
-                words = f"its points have changed to {e.points:g} since your entry"
-                reasons.append(Reason(Doubt.POINTS, words, e.id))
+        row.marks[e.id] = earned = verdict.mark(e.points) if verdict else None
+        if not (typed := entries.get(mark_column(e.id))):
+            continue
+        row.marks[e.id] = mark = read_number(typed.text)
+        if typed.text and typed.about != [number_of(counted)]:
+            words = "your mark was entered for other work"
+            words += "" if earned is None else f" (this earns {earned:g})"
+            reasons[Reason(Doubt.NEW_WORK, words, e.id)] = ""
+        then = record.shown[student][typed.version].points.get(typed.column, e.points)
+        if mark and (then != e.points or mark > round(e.points, 4)):
+            words = f"points have changed since your entry (it is out of {e.points:g})"
+            reasons[Reason(Doubt.POINTS, words, e.id)] = f"{typed.version} {e.points}"
     numbers = number_of(counted), number_of(newest)
-    for reason in reasons:
-        key = doubt_key(reason.kind, reason.exercise, *numbers)
+    for reason, occasion in reasons.items():
+        key = doubt_key(reason.kind, reason.exercise, *numbers) + occasion
         if key not in settled:
             row.doubts[reason] = key
     return row
