@@ -224,3 +224,12 @@ def test_another_handouts_notebook_is_doubted_if_it_lacks_an_exercise(
     course.hand_in("in/al.ipynb", work)
     course.grade()
     assert ("another handout" in course.rows["al"]["status"]) != same_exercises
+
+
+@pytest.mark.parametrize(("text", "mark"), [("2 * a", "1"), ("3 * a.item()", "0")])
+def test_a_given_number_may_become_a_tensor(torch, tmp_path, text, mark):
+    course = set_work(tmp_path, "week")
+    tensor = "import torch\na = torch.tensor(a, requires_grad=True, dtype=float)"
+    answer(course, text=f"{tensor}\ntwice = {text}")
+    course.grade("in", "--memory-limit", 8000)
+    assert course.cells("al", "twice", "status") == [mark, "graded"]

@@ -11,10 +11,11 @@ from gdlab._checks import Array
 def as_array(value: Any) -> Array | None:
     """Return a result as floats, or nothing if it is not made of real numbers."""
     try:
-        array = np.asarray(value)
+        tracked = getattr(value, "requires_grad", False)  # NumPy refuses such a tensor
+        array = np.asarray(value.detach() if tracked else value)
         if array.dtype.kind == "O" and not any(item is None for item in array.flat):
             array = array.astype(float)
-    except (TypeError, ValueError, OverflowError):
+    except (TypeError, ValueError, OverflowError, RuntimeError):
         return None
     return array.astype(float) if array.dtype.kind in "biuf" else None
 
