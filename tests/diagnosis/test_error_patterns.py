@@ -52,9 +52,33 @@ def test_a_model_that_cannot_follow_its_targets_is_not_healthy(
 def test_noise_is_no_pattern_however_often_a_row_returns(torch, fit, rows, seed):
     torch.manual_seed(seed)
     X = torch.randn(rows, 3)
-    y = 3 * X[:, :1] + 2 * torch.randn(rows, 1)
+    y = 3 * X[:, :1] + 1.5 * torch.randn(rows, 1)
     model = network(torch.nn, "Identity")
     assert fit(model, X, y).verdict == "healthy"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rows_paired_with_the_wrong_targets_are_not_healthy(torch, fit, seed):
+    torch.manual_seed(seed)
+    X = torch.randn(4000, 3)
+    y = (X > 0).long() @ torch.tensor([1, 2, 4])
+    assert fit(network(torch.nn, outputs=8), X, y, "cross_entropy").verdict == "healthy"
+    y[-1000:] = y[-1000:].roll(1)
+    diagnosis = fit(network(torch.nn, outputs=8), X, y, "cross_entropy", batch=256)
+    assert diagnosis.verdict == "unknown"
+    assert "the wrong targets" in diagnosis.summary
+    assert PATTERN not in diagnosis.summary
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_regression_that_has_lost_a_feature_is_not_healthy(torch, fit, seed):
+    torch.manual_seed(seed)
+    X = torch.randn(4000, 4)
+    y = 10 + 3 * X[:, 2:].sum(1, keepdim=True)
+    assert fit(network(torch.nn, "ReLU"), X[:, 1:], y).verdict != "faulty"
+    diagnosis = fit(network(torch.nn, "ReLU"), X[:, :3], y, batch=256)
+    assert diagnosis.verdict == "unknown"
+    assert "inputs that have lost" in diagnosis.summary
 
 
 def test_the_smooth_errors_of_a_close_fit_are_let_pass(torch, fit):

@@ -53,7 +53,17 @@ def test_learning_only_the_shares_of_the_classes_is_no_health(
 
 @pytest.mark.parametrize("classes", [2, 10])
 def test_unequal_classes_that_are_told_apart_are_healthy(fit, classes):
-    assert fit(classes, labels(0.8, classes), "cross_entropy").verdict == "healthy"
+    score = X[:, 0] + X[:, 1]
+    edges = np.quantile(score, np.linspace(0.8, 1, classes)[:-1])
+    y = labels(0.8, 2) if classes == 2 else np.digitize(score, edges)
+    assert fit(classes, y, "cross_entropy").verdict == "healthy"
+
+
+def test_unequal_classes_that_overlap_are_doubted_only_for_their_floor(fit):
+    diagnosis = fit(10, labels(0.8, 10), "cross_entropy")
+    assert diagnosis.verdict == "unknown"
+    assert "Noisy or smoothed targets" in diagnosis.summary
+    assert "a constant" not in diagnosis.summary
 
 
 @pytest.mark.parametrize("batch", [128, 2000])

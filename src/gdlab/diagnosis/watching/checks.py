@@ -11,6 +11,7 @@ from gdlab.diagnosis.watching.looks import Look, Wiring
 from gdlab.diagnosis.watching.loop import Loop, Note, median
 from gdlab.diagnosis.watching.progress import (
     creeps,
+    ends_high,
     fits_a_constant,
     last_fall,
     leaves_a_pattern,
@@ -55,8 +56,8 @@ def diagnose_loop(log: Log, looks: list[Look], wiring: Wiring | None) -> Diagnos
     if doubts := doubts + _advice(loop, "wrong-gradient" in suspects):
         doubts = [doubt for doubt in dict.fromkeys(doubts) if doubt not in summary]
         return Diagnosis("unknown", " ".join([summary, *doubts]))
-    if pattern := leaves_a_pattern(loop):
-        return Diagnosis("unknown", f"{summary} {pattern}")
+    if floor := leaves_a_pattern(loop) or ends_high(loop):
+        return Diagnosis("unknown", f"{summary} {floor}")
     summary += f" Nor does anything seen inside, at {len(looks)} of the updates."
     if not loop.trusts_gradient():
         summary += " Its gradient was not tested: gdlab.check_gradient does that."

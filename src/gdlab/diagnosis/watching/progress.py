@@ -131,6 +131,24 @@ def leaves_a_pattern(loop: Loop) -> str:
     )
 
 
+def ends_high(loop: Loop) -> str:
+    """Say so if a network keeps over 40% of a constant prediction's loss."""
+    # With one layer, the floor is the least that the model allows.
+    if not (loop.wiring and loop.is_layered) or loop.classifies_well:
+        return ""
+    # A squared error that keeps 40% is 0.64 of its sway.
+    if not (loop.skill < 0.6 or loop.curve.end > 0.64 * median(loop.wiring.sway)):
+        return ""
+    return (
+        "But much of the loss seems to remain, and the run cannot show why. Noisy or "
+        "smoothed targets leave such a floor in a sound run. So do rows paired with "
+        "the wrong targets, inputs that have lost what the targets depend on, and "
+        "heavy dropout. Read a few rows of a batch beside their targets, and see "
+        "whether a run without dropout and weight decay, or a simple model of the raw "
+        "data, ends much lower."
+    )
+
+
 def _predictable(inputs: Array, errors: Array) -> float:
     """The R² of each row's errors, predicted from the others' by kernel regression."""
     z = np.nan_to_num((inputs - inputs.mean(0)) / inputs.std(0))
