@@ -8,6 +8,7 @@ from gdlab.plots.annotations import label
 from gdlab.plots.style import INK, SERIES, given_or_new
 
 _TALLEST = 10  # a probability of zero has an infinite surprise
+_NARROW = 0.2  # a narrower bar has no room for its label
 
 
 def surprise(chances: ArrayLike, p: ArrayLike, *, ax: Axes | None = None) -> Axes:
@@ -19,7 +20,10 @@ def surprise(chances: ArrayLike, p: ArrayLike, *, ax: Axes | None = None) -> Axe
     for c in np.flatnonzero(widths):
         top = (edges[c] + widths[c] / 2, min(heights[c], _TALLEST))
         ax.bar(edges[c], top[1], widths[c], align="edge", color=SERIES[c])
-        label(_amount(heights[c]), top, ax=ax, color=SERIES[c], offset=(0, 2))
+        side = 0
+        if c and widths[c] < _NARROW and heights[c - 1] > heights[c]:
+            top, side = (edges[c], top[1]), 2  # keep clear of the taller neighbour
+        label(_amount(heights[c]), top, ax=ax, color=SERIES[c], offset=(side, 2))
     area = f"area {_amount(widths @ heights)}"
     ax.text(0.98, 0.9, area, ha="right", transform=ax.transAxes)
     ax.set(xlim=(0, 1), xticks=[0, 0.5, 1], xlabel="true chances, end to end")
