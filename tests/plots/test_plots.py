@@ -97,3 +97,11 @@ def test_rounding_errors_are_not_drawn_as_a_broken_bound():
     run, bound = [1, 1e-8, 0, 1e-16, -1e-16], [1, 1e-5, 1e-10, 1e-15, 1e-20]
     ax = convergence.against(range(5), run, bound, ax=plt.subplots()[1])
     assert [np.isfinite(line.get_ydata()).sum() for line in ax.lines] == [2, 3]
+
+
+def test_the_first_layout_leaves_room_for_a_label_on_a_log_axis():
+    figure, (left, right) = plt.subplots(1, 2, layout="constrained")
+    left.semilogy([1, 2], [1, 10], label="a rather long name")
+    [words] = plots.label_lines(left).texts
+    figure.draw_without_rendering()
+    assert words.get_window_extent().x1 < right.get_tightbbox().x0

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.patheffects import withStroke
 from matplotlib.text import Annotation, Text
-from matplotlib.transforms import Affine2D
+from matplotlib.transforms import Affine2D, IdentityTransform
 from matplotlib.typing import ColorType
 from numpy.typing import ArrayLike
 
@@ -86,6 +86,7 @@ def _words(
         _pair(xy),
         xytext=offset,
         textcoords="offset points",
+        transform=IdentityTransform(),  # or a log axis hides it from the first layout
         color=tuple(rgb * min(1, 0.4 / max(rgb @ [0.3, 0.59, 0.11], 0.01))),
         fontsize=9.5,
         path_effects=[withStroke(linewidth=3, foreground="white")],

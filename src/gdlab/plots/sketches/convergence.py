@@ -69,6 +69,4 @@ def against(
     ax.plot(steps, limit, "--", color=INK, linewidth=1.1, label=names[1])
     ax.set(xlabel="step $k$", yscale="log")
     ax.set(**settings)
-    for words in label_lines(ax).texts:
-        words.get_window_extent()  # on a log axis, the layout skips an unplaced label
-    return ax
+    return label_lines(ax)
