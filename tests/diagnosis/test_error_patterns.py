@@ -125,3 +125,51 @@ def test_any_shape_of_input_can_be_watched(torch, shape, kind):
             optimizer.step()
             watcher.record(loss)
     assert PATTERN not in gdlab.diagnose(watcher).summary
+
+
+def test_a_backward_of_the_users_own_is_not_vouched_for(torch, fit):
+    class Slip(torch.autograd.Function):
+        forward = staticmethod(lambda _, x: x.relu())
+        backward = staticmethod(lambda _, gradient: gradient)
+
+    torch.manual_seed(0)
+    model = network(torch.nn, "Identity")
+    model[1].forward = Slip.apply
+    diagnosis = fit(model, *curved(torch))
+    assert diagnosis.verdict == "unknown"
+    assert "Test Slip.backward" in diagnosis.summary
+
+
+def test_a_softmax_inside_a_binary_loss_is_not_scored_as_one_class_a_row(torch):
+    torch.manual_seed(0)
+    model, X = network(torch.nn, outputs=3), torch.randn(500, 3)
+    optimizer = torch.optim.Adam(model.parameters(), 0.01)
+    watcher = gdlab.watch(model, optimizer)
+    for _ in range(300):
+        loss = torch.nn.BCELoss()(model(X).softmax(1), (X > 0).float())
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        watcher.record(loss)
+    diagnosis = gdlab.diagnose(watcher)
+    assert diagnosis.verdict == "unknown"
+    assert "by guessing" not in diagnosis.summary
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_embeddings_that_outgrow_a_small_start_are_no_fault_of_the_step(torch, seed):
+    torch.manual_seed(seed)
+    ratings = torch.randn(60, 4) @ torch.randn(4, 50) + 1.5 * torch.randn(60, 50)
+    model = torch.nn.ModuleList(torch.nn.Embedding(n, 4) for n in ratings.shape)
+    for table in model:
+        torch.nn.init.normal_(table.weight, std=0.1)
+    optimizer = torch.optim.Adagrad(model.parameters(), 0.3)
+    watcher = gdlab.watch(model, optimizer)
+    for _ in range(500):
+        i, j = torch.randint(60, (128,)), torch.randint(50, (128,))
+        loss = ((model[0](i) * model[1](j)).sum(1) - ratings[i, j]).square().mean()
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        watcher.record(loss)
+    assert gdlab.diagnose(watcher).verdict != "faulty"

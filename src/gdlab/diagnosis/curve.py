@@ -344,7 +344,7 @@ def _softmax_limit(curve: Curve) -> Iterator[Sign]:
     rests = left < 0.3 and curve.quarters[2] - curve.end < 0.25 * (chance - limit)
     if abs(curve.first - chance) < 0.05 and lowest > limit - 1e-3 and rests:
         text = (
-            f"{curve}, and never below {rough(limit, 3)}. If it is a cross-entropy on "
+            f"The loss never goes below {rough(limit, 3)}. If it is a cross-entropy on "
             f"{classes} classes, that is the least that a softmax applied twice allows."
         )
         # The batches of a sound run would scatter to both sides of any such level.

@@ -56,8 +56,6 @@ def diagnose_loop(log: Log, looks: list[Look], wiring: Wiring | None) -> Diagnos
     if doubts := doubts + _advice(loop, "wrong-gradient" in suspects):
         doubts = [doubt for doubt in dict.fromkeys(doubts) if doubt not in summary]
         return Diagnosis("unknown", " ".join([summary, *doubts]))
-    if floor := leaves_a_pattern(loop) or ends_high(loop):
-        return Diagnosis("unknown", f"{summary} {floor}")
     summary += f" Nor does anything seen inside, at {len(looks)} of the updates."
     if not loop.trusts_gradient():
         summary += " Its gradient was not tested: gdlab.check_gradient does that."
@@ -111,15 +109,18 @@ def _advice(loop: Loop, gradient_in_doubt: bool) -> list[str]:
     if wiring and "nllloss" in wiring.operations and loop.curve.end < 0:
         advice += ["NLLLoss is never negative if it is given log_softmax's result."]
     parts = any(sign.symptom == "parting" for sign in loop.signs)
-    if not (loop.hints or parts) and (fall := last_fall(loop) or creeps(loop)):
+    if fall := not (loop.hints or parts) and (last_fall(loop) or creeps(loop)):
         advice += [fall]
     if constant := not loop.hints and fits_a_constant(loop):
         advice += ["Predicting a constant may do about as well."]
     elif not loop.symptoms and loop.skill < 0.4:
         advice += [
-            "The few batches looked at do not show it far ahead of a constant "
-            "prediction. Measure both on more rows."
+            "By their loss, the few batches looked at do not show it far ahead of a "
+            "constant prediction."
         ]
+    level = not (fall or parts or loop.symptoms or "slow" in loop.hints)
+    if level and (floor := leaves_a_pattern(loop) or ends_high(loop)):
+        advice += [floor]
     if loop.symptoms or constant:
         advice += ["Check that each row goes with its target, and fit one small batch."]
     if not wiring and (constant or ("flat" in loop.hints and not loop.matrices)):
@@ -132,8 +133,11 @@ def _advice(loop: Loop, gradient_in_doubt: bool) -> list[str]:
             "Its gradient was not tested, and a wrong one can lead downhill too. "
             "Unless it comes from automatic differentiation, try gdlab.check_gradient."
         ]
-    if loop.hints and loop.own_backward:
-        advice += [f"Test {loop.own_backward}.backward with PyTorch's gradcheck."]
+    if loop.own_backward:
+        advice += [
+            f"Test {loop.own_backward}.backward with PyTorch's gradcheck, since a "
+            "wrong gradient can lead downhill too."
+        ]
     if loop.symptoms and any("_hh" in name for name in loop.names):
         advice += ["Try shorter sequences too: gradients fade along them, unseen."]
     return advice
@@ -147,8 +151,8 @@ def _last_operation(wiring: Wiring) -> list[str]:
     if median(wiring.held) > 0.5:
         return [
             f"{ends}, and most of its error is in outputs held at that function's "
-            "limit. Remove it, unless every target lies in its range. A cross-entropy "
-            "takes raw scores."
+            "limit. Remove it, unless every target lies in its range and the loss is "
+            "not one that takes raw scores, as BCEWithLogitsLoss does."
         ]
     if wiring.ending == "Softmax" and "binarycrossentropy" in wiring.operations:
         return [f"{ends}. If a row can have several labels, it needs a sigmoid."]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gdlab.diagnosis.curve import guessing
 from gdlab.diagnosis.logs import Array, Series
 from gdlab.diagnosis.report import rough
 from gdlab.diagnosis.watching.loop import Loop, median, total
@@ -124,7 +125,7 @@ def leaves_a_pattern(loop: Loop) -> str:
     if len(rows) < 40 or not (share := _predictable(inputs[rows], errors[rows])) > 0.4:
         return ""
     return (
-        "But its late errors are not noise: rows with like inputs err alike, which "
+        "Its late errors are not noise: rows with like inputs err alike, which "
         f"explains {share:.0%} of the errors' squared size. Unless the model is meant "
         "to be that simple, look for a missing activation, swapped axes, or too much "
         "regularisation, and see whether a larger model or a longer run ends lower."
@@ -136,11 +137,14 @@ def ends_high(loop: Loop) -> str:
     # With one layer, the floor is the least that the model allows.
     if not (loop.wiring and loop.is_layered) or loop.classifies_well:
         return ""
-    # A squared error that keeps 40% is 0.64 of its sway.
-    if not (loop.skill < 0.6 or loop.curve.end > 0.64 * median(loop.wiring.sway)):
+    # A squared error that keeps 40% is 0.64 of its sway. A cross-entropy need not be.
+    high = loop.curve.end > 0.64 * median(loop.wiring.sway)
+    if guessing(loop.curve.start, 0.1) and "mseloss" not in loop.wiring.operations:
+        high = high and loop.curve.end > 0.4 * loop.curve.start
+    if not (high or loop.skill < 0.6):
         return ""
     return (
-        "But much of the loss seems to remain, and the run cannot show why. Noisy or "
+        "Much of the loss seems to remain, and the run cannot show why. Noisy or "
         "smoothed targets leave such a floor in a sound run. So do rows paired with "
         "the wrong targets, inputs that have lost what the targets depend on, and "
         "heavy dropout. Read a few rows of a batch beside their targets, and see "

@@ -7,6 +7,7 @@ from gdlab.diagnosis.report import rough
 from gdlab.diagnosis.watching.loop import RISING, Loop, Note, Notes, median
 
 _STALLED = {"constant", "flat", "slow"}
+_SLOWER = " See whether a tenth of the rate, given more steps, ends lower."
 _DECAY = " See whether a decaying rate helps."
 
 
@@ -22,7 +23,9 @@ def _too_large(loop: Loop) -> Notes:
     jolted = loop.symptoms or (loop.hints & RISING and any(loop.cosines[:3] < 0))
     mean_cosine = loop.cosines[4:].mean() if len(loop.cosines) > 4 else np.nan
     if telling and opening > (0.5 if jolted else 1.5):
-        text, sure = _moved("An early", opening), bool(loop.symptoms) or ending >= 0.2
+        # Small starting weights, as of embeddings, are soon outgrown in a sound run.
+        sure = bool(loop.symptoms or (loop.hints and ending >= 0.2))
+        text = _moved("An early", opening)
     elif loop.symptoms & {*RISING, "sudden-nan"}:
         # A loss whose target moves can rise on steps of any size.
         low = loop.losses.min()
@@ -37,7 +40,7 @@ def _too_large(loop: Loop) -> Notes:
         sure = trusted and bool(loop.hints - _STALLED)
     else:
         return
-    yield Note("step-too-large", text + " Try a tenth of the rate." * (not sure), sure)
+    yield Note("step-too-large", text + _SLOWER * (not sure), sure)
 
 
 def _noise_floor(loop: Loop) -> Notes:

@@ -70,6 +70,9 @@ class Hooks:
         if not self.wiring.graph_seen and getattr(loss, "grad_fn", None):
             self.wiring.graph_seen = True
             _read_graph(loss.grad_fn, self.wiring)
+            if self._takes_no_scores(self.wiring.ending):  # the first batch was misread
+                self.wiring.accuracy.clear()
+                self.wiring.surprise.clear()
         if not self.wiring.steps:  # the loop may make its own updates
             self._on_update()
         self._records += 1
@@ -263,10 +266,11 @@ class Hooks:
                 wiring.one_target += _ignores_targets(p[:, 0], g[:, 0])
 
     def _takes_no_scores(self, last: str) -> bool:
-        """Whether bounded outputs go to another loss, whose slopes may also cancel."""
+        """Whether the outputs go to another loss, whose slopes may also cancel."""
         operations, unseen = self.wiring.operations, not self.wiring.graph_seen
         entropy = operations & {"logsoftmax", "logsumexp"} or (self._records and unseen)
-        return last in ("Softmax", "Sigmoid", "Tanh") and not entropy
+        bounded = last in ("Softmax", "Sigmoid", "Tanh")
+        return (bounded or "binarycrossentropy" in operations) and not entropy
 
 
 def _few_rows(batch: Any, rows: int) -> Any:
