@@ -127,6 +127,24 @@ def test_drafts_survive_an_example_and_a_reload(page):
         expect(cost).to_have_value(text)
 
 
+def test_editing_an_example_keeps_the_draft_before_it(page):
+    choices = page.get_by_role("combobox", name="The cost")
+    write(page, "The cost", "x**6 + y**2")
+    for power in (8, 10):
+        count = choices.locator("option").count()
+        choices.select_option("A bowl")
+        write(page, "The cost", f"x**{power}")
+        write(page, "The cost", f"x**{power} + y**2")
+        expect(choices.locator("option")).to_have_count(count + 1)
+    page.reload()
+    cost, kept = page.get_by_role("textbox", name="The cost, as Python"), set()
+    expect(cost).to_have_value("x**10 + y**2")
+    for name in choices.locator("option").all_inner_texts():
+        choices.select_option(name)
+        kept.add(cost.input_value())
+    assert {f"x**{power} + y**2" for power in (6, 8, 10)} <= kept
+
+
 def test_from_disk_it_shows_a_race_and_how_to_run_one(page, small_site):
     page.goto((small_site / PAGE).as_uri())
     expect(page.locator(".python-off")).to_contain_text("make serve")

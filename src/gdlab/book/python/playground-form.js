@@ -19,28 +19,39 @@ export function createForm(examples, onSubmit) {
   const saved = drafts();
   const root = element("div", { class: "playground-form" });
 
-  // Choosing an example loses nothing: what the reader last typed stays in the list.
+  // Choosing an example and editing it lose nothing: the reader's drafts stay in the list.
   function code(name, title, choices, onChoice) {
-    const list = element("select", {}, ...[...Object.keys(choices), OWN].map((text) => new Option(text)));
+    const list = element("select");
     root.append(labelled(title, list));
-    let own = saved.load(`own ${name}`) ?? "";
+    const own = () => saved.load(`own ${name}`) ?? "";
+    const earlier = () => JSON.parse(saved.load(`earlier ${name}`) ?? "[]");
+    const listed = () => ({
+      ...choices,
+      [OWN]: own(),
+      ...Object.fromEntries(earlier().map((text, i) => [`Earlier draft ${i + 1}`, text])),
+    });
+    let shown = null;
     const keep = (text) => {
-      list.value = Object.keys(choices).find((key) => choices[key] === text) ?? OWN;
-      saved.save(name, text);
+      const all = listed(), names = Object.keys(all);
+      list.replaceChildren(...names.map((key) => new Option(key)));
+      list.value = names.find((key) => all[key] === text) ?? OWN;
+      saved.save(name, (shown = text));
     };
     const editor = createEditor(root, {
       label: `${title}, as Python`,
       onTouch: startPython,
       onSubmit,
       onChange(text) {
-        saved.save(`own ${name}`, (own = text));
+        const worthKeeping = (draft) => draft.trim() && draft !== shown && !Object.values(choices).includes(draft);
+        saved.save(`earlier ${name}`, JSON.stringify([...new Set([...earlier(), own()])].filter(worthKeeping)));
+        saved.save(`own ${name}`, text);
         keep(text);
       },
     });
     const set = (text) => keep((editor.value = text));
     list.addEventListener("change", () => {
       const choice = list.value;
-      set(choices[choice] ?? own);
+      set(listed()[choice] ?? own()); // another tab may have changed the list
       list.value = choice;
       onChoice?.(choice);
     });

@@ -7,9 +7,11 @@ const PREFIX = `downhill:playground:1:${new URL("../..", import.meta.url).pathna
 /** Return `{ load, save, warning }` for texts that outlive the page. */
 export function drafts() {
   const warning = element("p", { class: "playground-wrong", role: "alert" });
+  const unsaved = new Map();
   return {
     warning,
     load(name) {
+      if (unsaved.has(name)) return unsaved.get(name);
       try {
         return localStorage.getItem(PREFIX + name);
       } catch {
@@ -19,8 +21,10 @@ export function drafts() {
     save(name, text) {
       try {
         localStorage.setItem(PREFIX + name, text);
-        warning.textContent = "";
+        unsaved.delete(name);
+        if (!unsaved.size) warning.textContent = "";
       } catch {
+        unsaved.set(name, text);
         warning.textContent = "This browser's storage is full or blocked, so a reload will lose what you typed.";
       }
     },
