@@ -27,6 +27,11 @@ QUERIES = [
     ("zero_grad", "#the-gradients-are-never-cleared", 5),
     ("gdlab.minimize", "api.html#gdlab.minimize", 1),
     ("check_gradient", "api.html#gdlab.check_gradient", 2),
+    ("Fig. 2.1", "02-gradient-descent.html#one-weight", 1),
+    ("figure 2.1", "02-gradient-descent.html#one-weight", 1),
+    ("Theorem 8.3", "#without-convexity-level-ground", 1),
+    ("exercise 2.5", "#exercise-lopsided-misses", 1),
+    ("κ", "#the-flattest-direction-sets-the-wait", 3),
     ("parabola from its footprints", "#exercise-parabola-from-footprints", 1),
 ]
 
@@ -84,7 +89,7 @@ def indexed(site):
 
 def test_no_passage_has_raw_latex_or_comes_from_a_source_page(indexed):
     assert len(indexed) > 500
-    for address, _, title, prose, _ in indexed:
+    for address, _, title, prose, *_ in indexed:
         assert address.startswith("chapters/")
         assert not re.search(r"\\[a-zA-Z(\[]|[_^]\{", title + prose), address
 

@@ -17,10 +17,12 @@ _SPELLINGS = [
     (r"([iy])z", "$1s"),
     (r"(col|behavi|neighb|fav)our", "$1or"),
     (r"^center(?:ed|ing|s)?$", "centre"),
+    (r"^figure$", "fig"),
     (r"-", ""),
 ]
 # People write these prefixes with a hyphen or with none.
-_WORD = r"(?:(?:mini|hyper|non|over|under|pre|l|warm)-)?[a-z0-9]+"
+_PREFIX = r"(?:(?:mini|hyper|non|over|under|pre|l|warm)-)?"
+_WORD = rf"[0-9]+\.[0-9]+|[α-ω]|{_PREFIX}[a-z0-9]+"
 _STOP_WORDS = WORDS | {"s", "t", "go", "goes", "use", "don", "doesn", "isn", "won"}
 _FIELDS = {"title": 2.0, "terms": 1.5, "page": 0.6, "prose": 1.0, "code": 0.3}
 _KINDS = {"section": 1.0, "term": 0.55, "name": 0.5, "member": 0.25, "exercise": 0.45}
@@ -35,7 +37,8 @@ def index_script(passages: list[Passage]) -> str:
         terms[passage.taught_at].append(passage.title)
     index = {
         "passages": [
-            [p.address, p.page, p.title, p.prose, terms[p.address]] for p in passages
+            [p.address, p.page, p.title, p.prose, terms[p.address], p.numbered]
+            for p in passages
         ],
         "scores": _scores(passages, terms),
         "word": _WORD,

@@ -22,6 +22,7 @@ class Passage:
     prose: str
     code: str
     taught_at: str  # for a term of the glossary, the address that it links to
+    numbered: list[str]  # what it holds, such as "Theorem 8.3" and "Fig. 8.1"
 
 
 def passages(address: str, html: str) -> Iterator[Passage]:
@@ -38,6 +39,7 @@ def passages(address: str, html: str) -> Iterator[Passage]:
     for tag in reversed(article.xpath("(.//section | .//div | .//dt)[@id]")):
         if parts := _parts(tag):
             kind, title, body = parts
+            numbered = [_text(label) for label in tag.find_class("caption-number")]
             heading = _take(title)
             code = [_take(block) for block in body.findall(".//pre")]
             for cell in body.xpath(".//td | .//th"):
@@ -51,6 +53,7 @@ def passages(address: str, html: str) -> Iterator[Passage]:
                 prose=_take(body),
                 code=" ".join(code),
                 taught_at=urljoin(address, links[-1]) if links else "",
+                numbered=numbered,
             )
 
 

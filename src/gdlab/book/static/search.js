@@ -30,10 +30,11 @@
     }
     const phrase = phraseOf(query);
     const merit = ([number, parts]) => {
-      const [, , title, , taught] = passages[number];
+      const [, , title, , taught, numbered] = passages[number];
       const named = title.includes(".") && `.${title}`.endsWith(`.${query}`);
       const teaches = taught.some((term) => phraseOf(term) === phrase);
-      const bonus = named ? 3 : teaches ? 2 : phraseOf(title).includes(phrase) ? 1.3 : 1;
+      const holds = numbered.some((label) => phraseOf(label) === phrase);
+      const bonus = holds ? 100 : named ? 3 : teaches ? 2 : phraseOf(title).includes(phrase) ? 1.3 : 1;
       const total = parts.reduce((sum, score) => sum + score);
       return total * (parts.length / terms.length) ** 2 * bonus;
     };
