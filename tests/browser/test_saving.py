@@ -182,3 +182,15 @@ def test_the_downloaded_answers_run_as_a_workbook(page, visit, capsys, monkeypat
     givens = [cell.source for cell in notebook.cells if cell.id.endswith("-given")]
     program = "\n".join(cell.source for cell in notebook.cells)
     assert [program.count(given) for given in givens] == [1] * len(givens) != []
+
+
+def test_a_draft_is_printed_whole(page, visit):
+    space, draft = visit(CHAPTER), "x = 1\ny = " + "x + " * 100 + "1"
+    space.write(draft)
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    page.emulate_media(media="print")
+    box = space.root.locator(".python-editor")
+    printed = box.evaluate("(box) => getComputedStyle(box, '::after').content")
+    assert printed.endswith("x + " * 100 + '1"')
+    assert box.evaluate("(box) => box.scrollWidth <= box.clientWidth")
+    expect(space.box).to_be_hidden()

@@ -47,6 +47,30 @@ def test_a_title_opens_its_own_fold_and_nothing_else(chapter):
     assert chapter.locator(OPEN).count() == 0
 
 
+def test_the_contents_close_on_the_section_that_was_chosen(chapter):
+    chapter.locator("button.secondary-toggle:visible").first.tap()
+    chapter.locator("dialog[open] a", has_text="Finding the cliff").tap()
+    expect(chapter.locator("dialog[open]")).to_have_count(0)
+    expect(chapter.get_by_role("heading", name="Finding the cliff")).to_be_in_viewport()
+
+
+def test_the_notebook_and_the_package_are_saved_and_not_shown(chapter):
+    links = chapter.locator(".dropdown-download-buttons a")
+    assert links.evaluate_all("(a) => a.map((a) => a.hasAttribute('download'))") == [
+        True,
+        True,
+    ]
+
+
+def test_the_dark_theme_is_put_aside_for_printing(chapter):
+    root = chapter.locator("html")
+    chapter.emulate_media(color_scheme="dark")
+    expect(root).to_have_attribute("data-theme", "dark")
+    for event, theme in [("beforeprint", "light"), ("afterprint", "dark")]:
+        chapter.evaluate(f"dispatchEvent(new Event('{event}'))")
+        expect(root).to_have_attribute("data-theme", theme)
+
+
 def test_a_figure_enlarges_pans_and_returns(chapter):
     figure, dialog = (
         chapter.locator("button.enlarge").first,

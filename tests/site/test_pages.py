@@ -64,6 +64,10 @@ def test_a_page_is_whole_fits_and_is_accessible(page, site, name):
     assert [box for box in scrollers if not box["cued"]] == []
     page.evaluate(DROP_GLYPHS)
     assert_fits_and_is_accessible(page, "light")
+    assert page.locator("span.math mjx-container[tabindex='0']").count() == 0
+    page.set_viewport_size({"width": 320, "height": 568})
+    settle(page)
+    assert not scrolls_sideways(page)
 
     page.set_viewport_size(DESKTOP)
     page.emulate_media(color_scheme="dark")

@@ -71,6 +71,9 @@ def _add_static_files(app: Sphinx, config: Config) -> None:
     config.templates_path.insert(0, str(_STATIC.with_name("templates")))
     config.linkcode_resolve = source_of
     config.mathjax_path = MATHJAX
+    # A chapter has hundreds of formulas. scrolling.js makes a stop of any that scrolls.
+    menu = {"menuOptions": {"settings": {"inTabOrder": False}}}
+    config.mathjax3_config = {"options": menu} | (config.mathjax3_config or {})
     config.html_theme_options["logo"] = {"text": "Downhill", "alt_text": ""}
     # Otherwise a second header appears, with its own search box and menu button.
     config.html_theme_options["navbar_persistent"] = []

@@ -31,7 +31,7 @@ def _workbook_note(chapter: str) -> str:
     return (
         f"The {{download}}`workbook for this chapter <../workbooks/{chapter}.ipynb>` "
         "has these exercises with starter code, and checks that tell you what is wrong "
-        "with an answer. "
+        "with an answer. Use it for any part that needs the book's data or a plot. "
         f"On Binder or under `make lab` it is `workbooks/{chapter}.ipynb`."
     )
 

@@ -64,5 +64,7 @@ export function createEditor(parent, { value = "", label, describedBy, onChange,
     focus: () => (rich ?? area).focus(),
   };
   editor.value = value;
+  // Neither kind of box can wrap for paper, so the style sheet prints this in its place.
+  addEventListener("beforeprint", () => (box.dataset.printed = editor.value));
   return editor;
 }

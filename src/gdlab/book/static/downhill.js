@@ -29,6 +29,22 @@ function keepPunctuation(formula) {
 window.addEventListener("DOMContentLoaded", () => {
   document.querySelectorAll(".admonition.toggle > .admonition-title").forEach(foldByWholeTitle);
   document.querySelectorAll("article span.math").forEach(keepPunctuation);
+  // Otherwise a phone shows a notebook as JSON.
+  for (const link of document.querySelectorAll(".dropdown-download-buttons a")) link.download = "";
+});
+
+// On a phone the contents are a drawer, which would stay over the section that was chosen.
+window.addEventListener("click", ({ target }) => target.closest("a[href^='#']")?.closest("dialog")?.close());
+
+// Paper is white.
+let screenTheme;
+window.addEventListener("beforeprint", () => {
+  screenTheme ??= document.documentElement.dataset.theme;
+  document.documentElement.dataset.theme = "light";
+});
+window.addEventListener("afterprint", () => {
+  document.documentElement.dataset.theme = screenTheme ?? document.documentElement.dataset.theme;
+  screenTheme = undefined;
 });
 
 window.addEventListener("load", () => {
