@@ -30,3 +30,8 @@ def test_warmup_cosine_rises_falls_and_stays():
 def test_warmup_cosine_refuses(wrong):
     with pytest.raises(ValueError, match=f"^{next(iter(wrong))} must"):
         WarmupCosine(**{"peak": 1, "warmup": 4, "total": 10} | wrong)
+
+
+def test_a_run_too_short_for_its_warm_up_is_told_so():
+    with pytest.raises(ValueError, match="30 steps has no room for a warm-up of 40"):
+        WarmupCosine(1, warmup=40, total=30)

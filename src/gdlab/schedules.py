@@ -88,7 +88,12 @@ class WarmupCosine:
     def __post_init__(self) -> None:
         check_number(self.peak, "peak")
         check_count(self.warmup, "warmup", least=0)
-        check_count(self.total, "total", least=self.warmup + 1)
+        check_count(self.total, "total")
+        if self.total <= self.warmup:
+            raise ValueError(
+                f"total must exceed warmup: a run of {self.total} steps has no room "
+                f"for a warm-up of {self.warmup}. Lengthen one, or shorten the other"
+            )
         check_number(self.final, "final", zero_allowed=True)
         if self.final > self.peak:
             raise ValueError(f"final must be at most {self.peak}, not {self.final}")
