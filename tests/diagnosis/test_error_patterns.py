@@ -173,3 +173,12 @@ def test_embeddings_that_outgrow_a_small_start_are_no_fault_of_the_step(torch, s
         optimizer.step()
         watcher.record(loss)
     assert gdlab.diagnose(watcher).verdict != "faulty"
+
+
+def test_a_squared_error_near_log_2_is_not_taken_for_guessing(torch, fit):
+    torch.manual_seed(0)
+    X, noise = torch.randn(1000, 3), torch.randn(1000, 1)
+    y = X[:, :1] + 0.696**0.5 * noise / noise.std()
+    diagnosis = fit(torch.nn.Linear(3, 1), X, y, batch=1000)
+    assert "about 0.69" in diagnosis.summary
+    assert "cross-entropy" not in diagnosis.summary

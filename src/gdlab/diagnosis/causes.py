@@ -174,7 +174,7 @@ CAUSES = {
         19, "The validation loss rises", "curve",
         "Keep the weights from the best step, or add a penalty or more data.",
         "Keep the best step's state_dict(), or add data or nn.Dropout, or raise "
-        "weight_decay tenfold until the rise stops.",
+        "weight_decay (from 0.01, if it is 0) tenfold until the rise stops.",
     ),
 }
 # fmt: on

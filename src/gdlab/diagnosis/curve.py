@@ -177,8 +177,11 @@ def _looks_new(log: Log, sign: Sign) -> bool:
     return bool(guessing(curve.start, 0.1) and clear)
 
 
-def read(log: Log) -> list[Sign]:
-    """Return the signs in a log, the most telling first. A healthy log has none."""
+def read(log: Log, entropy: bool = True) -> list[Sign]:
+    """Return the signs in a log, the most telling first. A healthy log has none.
+
+    ``entropy`` says whether the loss may be a cross-entropy.
+    """
     signs = list(_not_finite(log))
     if any(sign.sure for sign in signs):
         return signs
@@ -190,7 +193,7 @@ def read(log: Log) -> list[Sign]:
     curve = Curve(log)
     signs += [*_climb(curve, log), *_swings(curve), *_cycle(curve, log)]
     if not any(sign.sure for sign in signs):
-        signs += [*_softmax_limit(curve), *_pace(curve)]
+        signs += [*(_softmax_limit(curve) if entropy else ()), *_pace(curve, entropy)]
     return [*_rate(curve, log), *signs, *_gradient(log), *_validation(curve, log)]
 
 
@@ -260,9 +263,10 @@ def _climb(curve: Curve, log: Log) -> Iterator[Sign]:
             # A mean flattens a spike, so the peak is taken from the values themselves.
             peak = np.where(curve.steps >= step, curve.values, -np.inf).argmax()
             text = (
-                f"The loss was about {rough(curve.smooth[low], 3)} near {curve.unit} "
-                f"{step:.0f}, and then rose as high as {rough(curve.values[peak], 3)}, "
-                f"at {curve.unit} {curve.steps[peak]:.0f}."
+                f"The loss averaged {rough(curve.smooth[low], 3)} around {curve.unit} "
+                f"{step:.0f}, and later {rough(curve.smooth[place], 3)}. It peaked at "
+                f"{rough(curve.values[peak], 3)}, at {curve.unit} "
+                f"{curve.steps[peak]:.0f}."
             )
             lost = rebounds[-1] > max(margin, 0.4 * (curve.start - curve.best))
             if policy := abs(curve.end) < -curve.best / 2:
@@ -353,7 +357,7 @@ def _softmax_limit(curve: Curve) -> Iterator[Sign]:
         yield Sign(text, "softmax-limit", curve.steps[-1], pressed and usual)
 
 
-def _pace(curve: Curve) -> Iterator[Sign]:
+def _pace(curve: Curve, entropy: bool) -> Iterator[Sign]:
     """Look for a loss that does not fall, falls too slowly or never stops falling."""
     first, _, third, last = curve.quarters
     fall, progress = curve.fall(curve.start), curve.fall(curve.early)
@@ -366,7 +370,7 @@ def _pace(curve: Curve) -> Iterator[Sign]:
     margin = 0.1 * (curve.early - last) if fall >= 0.1 else 0
     falling = third - last > 2 * curve.error + margin
     straight = trend and late > 0.17 and falling and not settled
-    classes = guessing(curve.end)
+    classes = guessing(curve.end) if entropy else []
     chance = "".join(
         f" If it is a cross-entropy on {c} classes, guessing scores the same, log {c}."
         for c in classes

@@ -11,7 +11,10 @@ from gdlab.diagnosis.watching.loop import RISING, Loop, Note, Notes, median, tot
 
 # PyTorch's operations that can make NaN or infinity out of ordinary numbers.
 _FRAGILE = {"log", "log1p", "log2", "log10", "exp", "expm1", "sqrt", "rsqrt", "acos"}
-_SINKS = "It may have no minimum, so check its signs. If they are right, run it longer."
+_SINKS = (
+    "It may have no minimum, so check its signs, and that no exp or other term is "
+    "missing. Only if the formula is right, run it longer."
+)
 
 
 def _scaling(loop: Loop) -> Notes:
@@ -111,7 +114,7 @@ def _gradient(loop: Loop) -> Notes:
         text = "The updates go along the gradient, not against it."
         yield Note("wrong-gradient", text)
     elif loop.wiring and risen and _ascends(loop):
-        text = "The loss ends at its highest, yet successive gradients agree. Is "
+        text = "The loss climbs to its end, yet successive gradients agree. Is "
         text += "backward() called on its negative, or are the rows sorted by target "
         text += "or by time? Repeat one batch: if its loss climbs too, check the sign."
         yield Note("wrong-gradient", text, sure=False)

@@ -44,7 +44,9 @@ class Loop:
     """
 
     def __init__(self, log: Log, looks: list[Look], wiring: Wiring | None) -> None:
-        self.log, self.wiring, self.signs = log, wiring, read(log)
+        graph = " ".join(wiring.operations) if wiring and wiring.graph_seen else "log"
+        entropy = any(word in graph for word in ("log", "entropy", "softplus", "nll"))
+        self.log, self.wiring, self.signs = log, wiring, read(log, entropy)
         training = [sign for sign in self.signs if sign.symptom != "parting"]
         self.symptoms = {sign.symptom for sign in training if sign.sure}
         # Many a sound loss starts near 0 and goes below it, as a negative cosine does.
