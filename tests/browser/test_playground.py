@@ -84,6 +84,11 @@ def test_slips_are_told_as_text_and_the_next_race_runs(page):
 
 def test_a_log_is_read_from_the_box_or_a_dropped_file(page):
     place = page.locator("#playground-log")
+    place.locator("textarea").fill("3, 2, 1")
+    for _ in range(2):
+        place.get_by_role("button", name="Try an example").click()
+    place.get_by_role("button", name="Previous log").click()
+    expect(place.locator("textarea")).to_have_value("3, 2, 1")
     place.get_by_role("button", name="Try an example").click()
     expect(place).to_contain_text("overfitting", **SLOW)
     expect(place.frame_locator("iframe").locator("[data-name=curve]")).to_be_visible()

@@ -39,8 +39,9 @@ def test_line_by_hand(show):
 
 def test_parabola(show):
     shown, cost = show("parabola"), gdlab.Function(lambda theta: (theta - 3) ** 2)
-    kinds = ["creeps", "arrives at once", "overshoots", "bounces for ever", "diverges"]
-    for alpha, kind in zip([0.2, 0.5, 0.8, 1, 1.1], kinds, strict=True):
+    kinds = ["creeps", "closes in", "arrives at once"]
+    kinds += ["overshoots", "bounces for ever", "diverges"]
+    for alpha, kind in zip([0.2, 0.48, 0.5, 0.8, 1, 1.1], kinds, strict=True):
         shown.set(alpha=alpha)
         run = follow(cost, GradientDescent(alpha), 12, 0.0)
         shown.assert_draws("path", 0, run.path, run.costs)

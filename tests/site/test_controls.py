@@ -71,6 +71,21 @@ def test_the_dark_theme_is_put_aside_for_printing(chapter):
         expect(root).to_have_attribute("data-theme", theme)
 
 
+def test_a_live_figure_is_printed_light_and_with_no_change_of_width(chapter):
+    frame = chapter.locator(".live-figure iframe").first
+    root, width = frame.content_frame.locator("html"), frame.bounding_box()["width"]
+    chapter.emulate_media(color_scheme="dark")
+    expect(root).to_contain_class("dark")
+    root.evaluate("() => dispatchEvent(new Event('beforeprint'))")
+    expect(root).not_to_contain_class("dark")
+    root.evaluate("() => dispatchEvent(new Event('afterprint'))")
+    expect(root).to_contain_class("dark")
+    chapter.evaluate("dispatchEvent(new Event('beforeprint'))")
+    chapter.emulate_media(media="print")
+    chapter.set_viewport_size({"width": 700, "height": 1000})
+    assert frame.bounding_box()["width"] == pytest.approx(width, abs=1)
+
+
 def test_a_figure_enlarges_pans_and_returns(chapter):
     figure, dialog = (
         chapter.locator("button.enlarge").first,

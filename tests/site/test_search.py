@@ -30,6 +30,8 @@ QUERIES = [
     ("Fig. 2.1", "02-gradient-descent.html#one-weight", 1),
     ("figure 2.1", "02-gradient-descent.html#one-weight", 1),
     ("Theorem 8.3", "#without-convexity-level-ground", 1),
+    ("(7.3)", "#reverse-mode", 1),
+    ("eq. 7.3", "#reverse-mode", 1),
     ("exercise 2.5", "#exercise-lopsided-misses", 1),
     ("κ", "#the-flattest-direction-sets-the-wait", 3),
     ("parabola from its footprints", "#exercise-parabola-from-footprints", 1),

@@ -36,7 +36,14 @@ export function mountLogReader(place, example) {
     saved.save("log", box.value.length > LONGEST_KEPT ? "" : box.value);
   }
 
+  // An example or a file takes the box's place, but what was there can be brought back.
+  const restore = button("Previous log", () => read(saved.load("earlier log")));
+  restore.hidden = !saved.load("earlier log");
+
   function read(text, name) {
+    const mine = box.value !== example && box.value.length <= LONGEST_KEPT && box.value.trim();
+    if (mine && box.value !== text) saved.save("earlier log", box.value);
+    restore.hidden = !saved.load("earlier log") || saved.load("earlier log") === text;
     const long = text.length > LONGEST_KEPT;
     box.value = long ? "" : text;
     if (long) box.placeholder = `${name} is too long to show here.`;
@@ -71,6 +78,7 @@ export function mountLogReader(place, example) {
     button("Diagnose", diagnose, "primary"),
     button("Open a file", () => chooser.click()),
     button("Try an example", () => read(example)),
+    restore,
   ];
   const choices = [labelled("Loss column", columns.loss), labelled("Validation column", columns.validation)];
   place.append(

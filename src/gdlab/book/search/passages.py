@@ -28,6 +28,10 @@ class Passage:
 def passages(address: str, html: str) -> Iterator[Passage]:
     """Yield a page's exercises, terms and API names, and the rest of each section."""
     article = document_fromstring(html).find(".//article")
+    for number in article.find_class("eqno"):  # it stays when its equation goes
+        label = number.makeelement("span", {"class": "caption-number"})
+        label.text = f" Equation {number.text} "
+        number.getparent().addprevious(label)
     for tag in article.xpath(".//*[@class]"):
         classes = set(tag.get("class").split())
         if classes & _UNSEARCHED or (tag.tag == "div" and "math" in classes):

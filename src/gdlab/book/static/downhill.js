@@ -36,9 +36,12 @@ window.addEventListener("DOMContentLoaded", () => {
 // On a phone the contents are a drawer, which would stay over the section that was chosen.
 window.addEventListener("click", ({ target }) => target.closest("a[href^='#']")?.closest("dialog")?.close());
 
-// Paper is white.
+// Paper is white. A live figure keeps its width, since it could not redraw in time.
 let screenTheme;
 window.addEventListener("beforeprint", () => {
+  for (const figure of document.querySelectorAll(".live-figure")) {
+    figure.style.setProperty("--screen-width", figure.offsetWidth);
+  }
   screenTheme ??= document.documentElement.dataset.theme;
   document.documentElement.dataset.theme = "light";
 });

@@ -28,7 +28,7 @@
         found.set(number, [...(found.get(number) ?? []), score]);
       }
     }
-    const phrase = phraseOf(query);
+    const phrase = phraseOf(query.replace(/^\(\d+\.\d+\)$/, "equation $&"));
     const merit = ([number, parts]) => {
       const [, , title, , taught, numbered] = passages[number];
       const named = title.includes(".") && `.${title}`.endsWith(`.${query}`);

@@ -79,7 +79,8 @@ def parabola() -> LiveFigure:
         method, factor = gdlab.GradientDescent(alpha), 1 - 2 * alpha
         run = gdlab.minimize(cost, method, 0.0, max_steps=12, tol=0)
         kinds = {0.0: "arrives at once", -1.0: "bounces for ever"}
-        kind = "creeps" if factor > 0 else "overshoots" if factor > -1 else "diverges"
+        short = "creeps" if factor > 0.5 else "closes in"
+        kind = short if factor > 0 else "overshoots" if factor > -1 else "diverges"
         color = ERROR if factor <= -1 else MODEL
         return [
             bowl.line(run.path, run.costs, name="path", color=color, width=1.2, dots=6),

@@ -274,4 +274,14 @@ addEventListener("message", ({ source, data }) => {
   else return;
   layOut();
 });
+// Out of sight a frame may never have been laid out, and the page's word on the theme comes too late.
+addEventListener("beforeprint", () => {
+  const { classList } = document.documentElement, dark = classList.contains("dark");
+  const paint = (wanted) => {
+    classList.toggle("dark", wanted);
+    layOut();
+  };
+  paint(false);
+  if (dark) addEventListener("afterprint", () => paint(true), { once: true });
+});
 new ResizeObserver(layOut).observe(document.getElementById("panels"));
