@@ -52,9 +52,13 @@ def test_a_model_that_cannot_follow_its_targets_is_not_healthy(
 def test_noise_is_no_pattern_however_often_a_row_returns(torch, fit, rows, seed):
     torch.manual_seed(seed)
     X = torch.randn(rows, 3)
-    y = 3 * X[:, :1] + 1.5 * torch.randn(rows, 1)
+    noise, model = torch.randn(rows, 1), network(torch.nn, "Identity")
+    loud = fit(model, X, 3 * X[:, :1] + 2 * noise)
+    assert PATTERN not in loud.summary
+    # So much noise leaves a floor near the one that is doubted for its height alone.
+    assert loud.verdict == "healthy" or "no symptom. Much of the loss" in loud.summary
     model = network(torch.nn, "Identity")
-    assert fit(model, X, y).verdict == "healthy"
+    assert fit(model, X, 3 * X[:, :1] + 1.5 * noise).verdict == "healthy"
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -182,3 +186,20 @@ def test_a_squared_error_near_log_2_is_not_taken_for_guessing(torch, fit):
     diagnosis = fit(torch.nn.Linear(3, 1), X, y, batch=1000)
     assert "about 0.69" in diagnosis.summary
     assert "cross-entropy" not in diagnosis.summary
+
+
+@pytest.mark.parametrize("noise", [0.7, 3])
+def test_accumulation_does_not_change_how_high_a_floor_looks(torch, noise):
+    torch.manual_seed(0)
+    X, model = torch.randn(4000, 3), network(torch.nn, "ReLU")
+    y = 10 + 3 * X[:, :1] + noise * torch.randn(4000, 1)
+    optimizer = torch.optim.Adam(model.parameters(), 0.01)
+    watcher = gdlab.watch(model, optimizer)
+    for batches in torch.randint(4000, (800, 8, 64)):
+        optimizer.zero_grad()
+        for rows in batches:
+            loss = torch.nn.functional.mse_loss(model(X[rows]), y[rows])
+            (loss / 8).backward()
+            watcher.record(loss)
+        optimizer.step()
+    assert ("Much of the loss" in gdlab.diagnose(watcher).summary) == (noise == 3)

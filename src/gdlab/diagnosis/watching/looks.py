@@ -87,6 +87,7 @@ class Wiring:
     # Of late, how much of the loss turns on the outputs' differences from row to row.
     sway: deque[float] = field(default_factory=lambda: deque(maxlen=6))
     rows: int = 0  # in the latest batch
+    parts: int = 1  # the most batches in one update, each with a share of its sway
     errors: deque[Errors] = field(default_factory=lambda: deque(maxlen=16))  # of late
     ending: str = ""  # the model's last operation, such as "Relu"
     # Of late, the share of the loss's slope on outputs that it holds at a limit.

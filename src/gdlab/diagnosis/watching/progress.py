@@ -138,7 +138,7 @@ def ends_high(loop: Loop) -> str:
     if not (loop.wiring and loop.is_layered) or loop.classifies_well:
         return ""
     # A squared error that keeps 40% is 0.64 of its sway. A cross-entropy need not be.
-    high = loop.curve.end > 0.64 * median(loop.wiring.sway)
+    high = loop.curve.end > 0.64 * median(loop.wiring.sway) * loop.wiring.parts
     if guessing(loop.curve.start, 0.1) and "mseloss" not in loop.wiring.operations:
         high = high and loop.curve.end > 0.4 * loop.curve.start
     if not (high or loop.skill < 0.6):

@@ -207,6 +207,7 @@ class Hooks:
     def _after_forward(self, module: Any, inputs: Any, output: Any) -> None:
         if module is self._model and _training():
             self._inside, self._calls = False, self._calls + 1
+            self.wiring.parts = max(self.wiring.parts, self._calls)
             if self._calls == 1 and getattr(output, "grad_fn", None) and output.ndim:
                 if not (self._records or self.wiring.steps):
                     self.wiring.own_backward = _own_backward(output.grad_fn)
