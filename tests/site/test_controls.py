@@ -86,6 +86,16 @@ def test_a_live_figure_is_printed_light_and_with_no_change_of_width(chapter):
     assert frame.bounding_box()["width"] == pytest.approx(width, abs=1)
 
 
+def test_a_live_figure_fits_a_phone_held_sideways(chapter):
+    chapter.set_viewport_size({"width": 750, "height": 340})
+    frame = chapter.locator(".live-figure iframe").first
+    frame.evaluate(
+        "(e) => scrollBy({top: e.getBoundingClientRect().top, behavior: 'instant'})"
+    )
+    expect(frame).to_be_in_viewport(ratio=0.99)
+    expect(chapter.locator(".bd-header-article")).not_to_be_in_viewport()
+
+
 def test_a_figure_enlarges_pans_and_returns(chapter):
     figure, dialog = (
         chapter.locator("button.enlarge").first,
