@@ -351,3 +351,70 @@ def test_a_validation_loss_that_never_fell_points_to_the_targets(validation, war
 
 def test_a_loss_that_is_passing_the_limit_of_two_softmaxes_does_not_rest_on_it():
     assert "softmax" not in str(gdlab.diagnose(np.linspace(2.4, 1.6, 20)))
+
+
+def test_a_loss_that_drops_to_exactly_zero_may_be_a_hidden_nan():
+    found = gdlab.diagnose(np.where(K < 200, DEEP, 0))
+    assert found.verdict == "unknown"
+    assert "From step 200 on, the loss is exactly 0" in found.summary
+    assert gdlab.diagnose(np.round(2.3 * 0.9**K, 4)).verdict == "healthy"
+    assert "masked" in gdlab.diagnose(0 * K).summary
+
+
+@pytest.mark.parametrize("name", ["val_loss/dataloader_idx_0", "run-1 - eval/loss"])
+def test_a_validation_loss_is_found_under_a_longer_name(name):
+    assert gdlab.diagnose({"loss": DEEP, name: PARTING}).causes == ["overfitting"]
+
+
+def test_a_column_that_may_be_the_validation_loss_is_not_passed_over():
+    found = gdlab.diagnose({"loss": DEEP, "val_ce": PARTING})
+    assert found.verdict == "unknown"
+    assert "'val_ce' was not read" in found.summary
+    assert gdlab.diagnose({"loss": DEEP, "val_acc": 1 - DEEP}).verdict == "healthy"
+
+
+@pytest.mark.parametrize(("gap", "verdict"), [(0.05, "healthy"), (0.45, "unknown")])
+def test_health_needs_a_validation_loss_that_followed(gap, verdict):
+    assert gdlab.diagnose({"loss": DEEP, "val_loss": DEEP + gap}).verdict == verdict
+
+
+def test_an_early_checkpoint_is_not_faulty():
+    found = gdlab.diagnose(np.linspace(2.08, 1.63, 20))
+    assert found.verdict == "unknown"
+    assert "early on" in found.summary
+
+
+@pytest.mark.parametrize(
+    ("unit", "verdict"), [("epoch", "faulty"), ("step", "unknown")]
+)
+def test_a_leap_at_the_very_end_is_not_taken_for_noise(unit, verdict):
+    found = gdlab.diagnose({unit: K[:30], "loss": np.r_[DEEP[:290:10], 4.83]})
+    assert found.verdict == verdict
+    assert f"leapt to 4.83 at the last {unit}" in found.summary
+
+
+def test_a_collapse_is_told_with_its_low_and_its_peak():
+    summary = gdlab.diagnose(np.r_[DEEP[:250], 220, np.full(49, 2.6)]).summary
+    assert re.search("fell to about 0.02.* peaked at 220, at step 250", summary)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "epoch;loss\n1;2,5\n2;1,5\n",
+        "epoch,loss\n1,2.5\nepoch,loss\n2,1.5\n",
+        "Epoch\tTraining Loss\n0\tNo log\n1\t2.5\n2\t1.5\n",
+        "Step,a - train/loss,a - train/loss__MIN,a - train/loss__MAX\n"
+        "1,2.5,2,3\n2,1.5,1,2\n",
+        '{"loss": [2.5, 1.5], "val_loss": [3, 2]}',
+    ],
+)
+def test_other_ways_of_saving_a_log_give_the_same_losses(text, tmp_path):
+    (path := tmp_path / "log.txt").write_text(text)
+    assert read_log(path).loss.values.tolist() == [2.5, 1.5]
+
+
+def test_a_comma_beside_decimal_points_is_not_guessed(tmp_path):
+    (path := tmp_path / "log.csv").write_text("epoch;loss\n1;2,500\n2;1.5\n")
+    with pytest.raises(ValueError, match="write a point for the decimals"):
+        read_log(path)

@@ -45,7 +45,7 @@ def parse_log(
     """
     source: Any
     if name.lower().endswith(".json") or re.match(r"\s*(\[\s*)?\{", text):
-        source = _trainer_state(text, name)
+        source = _json(text, name)
     elif (source := _losses(text, name)) is None:
         source = _csv(text, name, *filter(None, [loss, validation]))
     try:
@@ -105,15 +105,21 @@ def _csv(text: str, name: str, *chosen: str) -> dict[str, list[Any]]:
         ) from None
     table = table_in(name, lines, *_HEADINGS, *chosen)
     places = {own.strip(): table.column(own) for own in table.header if own.strip()}
-    return {own: [row[i] for row in table.rows.values()] for own, i in places.items()}
+    # A resumed run may write its header again.
+    rows = [row for row in table.rows.values() if row != table.header]
+    if table.delimiter == ";" and not any("." in "".join(row) for row in rows):
+        rows = [[cell.replace(",", ".") for cell in row] for row in rows]
+    return {own: [row[i] for row in rows] for own, i in places.items()}
 
 
-def _trainer_state(text: str, name: str) -> dict[str, list[Any]]:
+def _json(text: str, name: str) -> dict[str, list[Any]]:
     try:
         # NaN is kept as text, so that it is not taken for a gap.
         state = json.loads(text, parse_constant=str)
     except ValueError as error:
         raise ValueError(f"{name} is not JSON: {error}") from None
+    if isinstance(state, dict) and isinstance(state.get("loss"), list):
+        return state  # Keras's history
     rows = state.get("log_history") if isinstance(state, dict) else state
     if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
         raise ValueError(f'{name} has no "log_history", as a trainer_state.json has')

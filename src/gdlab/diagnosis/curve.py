@@ -14,6 +14,7 @@ from gdlab.diagnosis.logs import Array, Log
 from gdlab.diagnosis.report import HUGE, Diagnosis, Finding, rough
 
 SHORTEST = 10
+_CRAWL = 0.15  # a fall on a straight line, beyond which a run may just be young
 NO_PROOF = (
     "That is no proof of a minimum: a lower loss may lie elsewhere, so compare this "
     "one with a simple baseline."
@@ -130,17 +131,15 @@ class Curve:
 @np.errstate(all="ignore")  # a log may hold any float
 def diagnose_log(log: Log) -> Diagnosis:
     """Say what a log shows, which causes fit, and what would tell them apart."""
-    signs = read(log)
+    signs = [*_vanishing(log), *read(log)]
     if not signs:
         curve = Curve(log)
         shown = f"{curve}, and the curve shows no symptom."
-        if curve.creeps_to_zero() and not len(log.validation.values):
-            return Diagnosis("unknown", f"{shown} {_CREEPS}")
-        if curve.is_conclusive():
-            if not len(log.validation.values):
-                shown += " Only a validation loss could show overfitting."
-            return Diagnosis("healthy", f"{shown} {NO_PROOF}")
-        return Diagnosis("unknown", f"{shown} {_CANNOT_TELL}")
+        if doubt := _why_not_healthy(curve, log):
+            return Diagnosis("unknown", f"{shown} {doubt}")
+        if not len(log.validation.values):
+            shown += " Only a validation loss could show overfitting."
+        return Diagnosis("healthy", f"{shown} {NO_PROOF}")
     sure, text = [sign for sign in signs if sign.sure], " ".join(s.text for s in signs)
     if not sure:
         return Diagnosis("unknown", text)
@@ -148,9 +147,11 @@ def diagnose_log(log: Log) -> Diagnosis:
     (_, instruction), *fitting = EXPERIMENTS[first.symptom].items()
     if first.symptom in ("flat", "slow") and not others and not _looks_new(log, first):
         outcomes = (f"{cause}: {sign}" for cause, sign in fitting)
-        text += (
-            f" {RESUMED} If this one is new, one experiment will tell what stalls it:"
-        )
+        if first.symptom == "slow" and Curve(log).fall(Curve(log).start) >= _CRAWL:
+            text += " A sound run looks like this early on. If this one should be over,"
+        else:
+            text += f" {RESUMED} If this one is new,"
+        text += " one experiment will tell what stalls it:"
         return Diagnosis("unknown", "\n".join([text, instruction, *outcomes]))
     findings = {
         cause: Finding(cause, f"If this is the cause, {outcome}", "", first.step, False)
@@ -166,6 +167,40 @@ def diagnose_log(log: Log) -> Diagnosis:
     return Diagnosis("faulty", summary, tuple(findings.values()))
 
 
+def _why_not_healthy(curve: Curve, log: Log) -> str:
+    """Say what a log with no symptom still lacks, if anything."""
+    held = log.validation.values
+    if log.unread:
+        return (
+            f"But {log.unread[0]!r} was not read. If it is the validation loss, choose "
+            "it with validation=NAME, or --validation NAME in a shell."
+        )
+    if curve.creeps_to_zero() and not len(held):
+        return _CREEPS
+    if not curve.is_conclusive():
+        return _CANNOT_TELL
+    if len(held) and held[-1] > max(3 * curve.end, curve.start / 10):
+        return (
+            f"But the last validation loss, {rough(held[-1], 3)}, is far above it. The "
+            "model may overfit, or the two sets may be prepared differently: score "
+            "some training rows with the validation code."
+        )
+    return ""
+
+
+def _vanishing(log: Log) -> Iterator[Sign]:
+    """Look for a loss that is all at once 0, which in a file may stand for a NaN."""
+    steps, values = log.loss
+    place = int(np.argmax(values == 0)) if len(values) else 0
+    before, after = values[:place][-3:], values[place:]
+    if place and len(after) > 1 and not after.any() and (before > 1e-3).all():
+        yield Sign(
+            f"From {log.unit} {steps[place]:.0f} on, the loss is exactly 0. Hugging "
+            "Face's Trainer can log a NaN as 0, and masked targets can leave nothing "
+            "to score: see that the weights are finite, and that a batch has targets."
+        )
+
+
 def _looks_new(log: Log, sign: Sign) -> bool:
     """Whether a stalled loss is at the level of guessing, and so not at its best."""
     curve = Curve(log)
@@ -174,7 +209,8 @@ def _looks_new(log: Log, sign: Sign) -> bool:
     # With nothing else to go on, the straight line must stand well clear of the noise.
     *_, third, last = curve.quarters
     clear = third - last > 3 * curve.error + 0.1 * (curve.early - last)
-    return bool(guessing(curve.start, 0.1) and clear)
+    crawls = curve.fall(curve.start) < _CRAWL
+    return bool(guessing(curve.start, 0.1) and clear and crawls)
 
 
 def read(log: Log, entropy: bool = True) -> list[Sign]:
@@ -191,8 +227,9 @@ def read(log: Log, entropy: bool = True) -> list[Sign]:
     if text := other_than_a_loss(log.loss.values):
         return [Sign(text)]
     curve = Curve(log)
-    signs += [*_climb(curve, log), *_swings(curve), *_cycle(curve, log)]
-    if not any(sign.sure for sign in signs):
+    leap = list(_last_leap(curve))  # which would pass for noise, or spoil every mean
+    signs += leap or [*_climb(curve, log), *_swings(curve), *_cycle(curve, log)]
+    if not (leap or any(sign.sure for sign in signs)):
         signs += [*(_softmax_limit(curve) if entropy else ()), *_pace(curve, entropy)]
     return [*_rate(curve, log), *signs, *_gradient(log), *_validation(curve, log)]
 
@@ -243,6 +280,22 @@ def _not_finite(log: Log) -> Iterator[Sign]:
         yield Sign(f"{text}, with no great climb before it.", "sudden-nan", step, True)
 
 
+def _last_leap(curve: Curve) -> Iterator[Sign]:
+    """Look for a loss that had fallen, and leaps at its very last value."""
+    *_, before, last = curve.values
+    usual = abs(curve.values[-21:-1][-len(curve.values) // 4 :]).max()
+    if last > max(10 * usual, curve.start / 10) and curve.start > 2 * usual:
+        text = (
+            f"The loss fell from {rough(curve.first, 3)} to {rough(before, 3)}, and "
+            f"leapt to {rough(last, 3)} at the last {curve.unit}."
+        )
+        # One batch may be an outlier, but hardly a whole epoch.
+        sure = len(np.unique(curve.steps)) == len(curve.steps) and curve.unit == "epoch"
+        sure = sure or last > 100 * abs(curve.start)
+        text += "" if sure else " An unusual batch can do that, or too long a step."
+        yield Sign(text, "swings", curve.steps[-1], sure)
+
+
 def _climb(curve: Curve, log: Log) -> Iterator[Sign]:
     """Look for a loss that ends above its start, or gives back what it had gained."""
     top = max(curve.first, curve.start)
@@ -252,7 +305,12 @@ def _climb(curve: Curve, log: Log) -> Iterator[Sign]:
         4 * min(curve.start_error, curve.calm), 0.02 * abs(top)
     ):
         symptom = "blow-up" if rise > 100 * abs(top) else "climb"
-        yield Sign(f"{curve}.", symptom, curve.steps[curve.values.argmax()], True)
+        text, step = f"{curve}.", curve.steps[curve.values.argmax()]
+        if curve.best < top - abs(top) / 2:
+            text += f" On the way it fell to about {rough(curve.best, 3)}."
+        if (peak := curve.values.max()) > max(1.5 * abs(curve.end), curve.values[-1]):
+            text += f" It peaked at {rough(peak, 3)}, at {curve.unit} {step:.0f}."
+        yield Sign(text, symptom, step, True)
         return
     rebounds = curve.smooth - np.minimum.accumulate(curve.smooth)
     gain = curve.early - curve.best
@@ -381,7 +439,8 @@ def _pace(curve: Curve, entropy: bool) -> Iterator[Sign]:
     level = Sign(f"The loss {stays} {height}.{chance}", "flat", step, True)
 
     if np.ptp(curve.values) == 0:
-        yield Sign(f"The loss is {height} throughout.", "constant", step, True)
+        masked = "" if curve.end else " Is every target masked, or a NaN logged as 0?"
+        yield Sign(f"The loss is {height} throughout.{masked}", "constant", step, True)
     elif max(curve.end, usual) < min(0, curve.start - 10 * abs(curve.start)):
         # A falling rate slows even a fall that has no end.
         doubt = "far below 0. That can suit a log-likelihood, but check its sign."
@@ -424,7 +483,8 @@ def _rate(curve: Curve, log: Log) -> Iterator[Sign]:
     elif alive.size and alive[-1] < 0.7 * len(rates) - 1:
         text = (
             f"The learning rate is below a thousandth of its peak after {log.unit} "
-            f"{steps[alive[-1]]:.0f}. Is the schedule advanced too often?"
+            f"{steps[alive[-1]]:.0f}. Is the schedule advanced too often? "
+            "Try a constant rate first."
         )
         if alive[-1] < len(rates) / 3 - 1:
             yield Sign(text, "slow", steps[alive[-1]], curve.fall(curve.start) < 0.6)
@@ -451,7 +511,8 @@ def _gradient(log: Log) -> Iterator[Sign]:
 def _validation(curve: Curve, log: Log) -> Iterator[Sign]:
     steps, values = log.validation
     if not np.isfinite(values).all():
-        yield Sign("The validation loss is not always finite.")
+        often = "not always" if np.isfinite(values).any() else "never"
+        yield Sign(f"The validation loss is {often} finite.")
     if len(values) < 4 or not np.isfinite(values).all():
         return
     width = max(1, len(values) // 10)
@@ -469,14 +530,15 @@ def _validation(curve: Curve, log: Log) -> Iterator[Sign]:
         lowest = steps[values.argmin()]
         text = (
             f"The validation loss rose from its lowest, {rough(values.min(), 3)} at "
-            f"{log.unit} {lowest:.0f}, to about {rough(end, 3)}"
+            f"{log.unit} {lowest:.0f}, to about {rough(max(end, values[-1]), 3)}"
         )
         falling = curve.fall(np.interp(step, curve.smooth_steps, curve.smooth)) > 0.1
         falling = falling and fall > 0
         text += ", while the training loss fell." if falling else "."
         if falling and curve.start - best < 0.03 * fall:
-            text += " Even its lowest is hardly better than no training, so first see "
-            text += "that each row goes with its target."
+            text += " Even at its lowest, training had done little or nothing for it, "
+            text += "so first see that each row goes with its target, and is prepared "
+            text += "as in training."
         lasting = np.median(values[-3:]) - best > rise / 2
         wide = size > (0.15 if end > 20 * abs(curve.end) else 0.25)
         yield Sign(text, "parting", lowest, falling and lasting and wide)

@@ -19,7 +19,7 @@ EXPERIMENTS = {
     "sudden-nan": {
         "experiment": "Rule out a NaN in the data, and then run it again in float64.",
         "unstable-formula": "the NaN will come much later, or never.",
-        "step-too-large": "the loss will leap to a huge value at the same step.",
+        "step-too-large": "it will still blow up there, but not at a far lower rate.",
     },
     "climb": {
         "experiment": _TENTH,
@@ -41,7 +41,10 @@ EXPERIMENTS = {
         "plateau": "the gradient will be tiny, but not zero.",
     },
     "flat": {
-        "experiment": "Train on one small batch, at 100 times the learning rate.",
+        "experiment": (
+            "See that each row goes with its target, and then train on one small "
+            "batch, at 100 times the learning rate."
+        ),
         "plateau": "the loss will wait, and then drop.",
         "step-too-small": "the loss will fall at once.",
         "not-updated": "the loss will not change in any digit.",
@@ -57,7 +60,10 @@ EXPERIMENTS = {
         "step-too-large": "the loss will end higher, and lower at a tenth of the rate.",
     },
     "bottomless": {
-        "experiment": "Run it for ten times as long.",
+        "experiment": (
+            "See that the targets suit the loss, as 0 to 1 does a cross-entropy, and "
+            "then run it for ten times as long."
+        ),
         "no-minimum": "the loss will go on falling: look for a wrong sign in it.",
         "step-too-small": "it will level off, at a minimum that was far away.",
     },

@@ -15,17 +15,18 @@ Array = NDArray[np.float64]
 # For each part of a log, patterns for the column's name, best first. Names are matched
 # in lower case, with "_" between words. Lightning appends "_step" or "_epoch".
 _TRAIN, _HELD = "(train|training|trn)", "(val|valid|validation|eval|dev)"
-_LOSS = "(loss|losses|cost)"
+_LOSS, _BOUND = "(loss|losses|cost)", "(best|min|max)"
 PATTERNS = {
     "loss": [
         f"({_TRAIN}_)?{_LOSS}(_{_TRAIN})?_step",
         f"({_TRAIN}_)?{_LOSS}(_{_TRAIN})?(_epoch)?",
-        f"(?!(.*_)?({_HELD}|test)(_|$))(.*_)?{_LOSS}(_.*)?",
+        f"(?!(.*_)?({_HELD}|test|{_BOUND})(_|$))(.*_)?{_LOSS}(_.*)?",
         "value",  # TensorBoard's download
     ],
     "validation": [
         f"({_HELD}_{_LOSS}|{_LOSS}_{_HELD})(_epoch)?|{_HELD}",
         f"test_{_LOSS}|{_LOSS}_test",
+        f"(?!{_BOUND}_)(.*_)?{_HELD}_{_LOSS}(_epoch)?(_dataloader_idx_0)?",
     ],
     "learning_rate": ["(train_)?(lr|learning_rate)", "(lr|learning_rate)_.*"],
     "gradient_norm": [r"(train_)?grad(ient)?(_2_0)?_norm(_total)?"],
@@ -37,6 +38,8 @@ _SERIES = (
     "|experiment|tag|metric)(_(id|idx|index|name))?"
 )
 _BATCH = "(mini_?)?batch(_(id|idx|index|no|num|number))?"
+# A column of held-out results that is not plainly something other than a loss.
+_HELD_OUT = f"(?!.*(acc|auc|f1|precision|recall|time|second))(.*_)?{_HELD}(_.*)?"
 _FEW = 10  # series that might take turns in one column
 
 
@@ -52,13 +55,17 @@ _EMPTY = Series(np.empty(0), np.empty(0))
 
 @dataclass(frozen=True)
 class Log:
-    """What was logged during training. All but the loss may be empty."""
+    """What was logged during training. All but the loss may be empty.
+
+    With no validation loss, ``unread`` names the columns that might hold one.
+    """
 
     loss: Series
     validation: Series = _EMPTY
     learning_rate: Series = _EMPTY
     gradient_norm: Series = _EMPTY
     unit: str = "step"
+    unread: tuple[str, ...] = ()
 
 
 def as_log(source: Any, loss: str | None = None, validation: str | None = None) -> Log:
@@ -97,6 +104,8 @@ def number(value: Any, name: str) -> float:
     except (TypeError, ValueError, RuntimeError):
         shape = getattr(value, "shape", ())
         found = f"an array of shape {tuple(shape)}" if shape else repr(value)
+        if re.search(r"\d,\d", found):
+            found += ": write a point for the decimals, and no commas"
         raise ValueError(f"{name} must be one number, not {found}") from None
 
 
@@ -136,7 +145,8 @@ def _from_columns(table: Any, loss: str | None, validation: str | None) -> Log:
         before, after = losses.steps[back[0] : back[0] + 2]
         raise ValueError(
             f"{counter!r} goes back from {before:g} to {after:g}, so the log holds "
-            "several runs or is out of order: keep one run, sorted, or drop that column"
+            "several runs, repeats steps after resuming, or is out of order: keep one "
+            "run, sorted, or drop that column"
         )
     # An epoch may have a row for each batch, but a step has only one loss.
     count, distinct = len(logged), len(np.unique(steps[logged]))
@@ -151,7 +161,9 @@ def _from_columns(table: Any, loss: str | None, validation: str | None) -> Log:
         )
 
     rates, norms = series("learning_rate"), series("gradient_norm")
-    return Log(losses, series("validation"), rates, norms, unit)
+    others = [] if chosen["validation"] else [n for n in names if n != chosen["loss"]]
+    unread = tuple(str(n) for n in others if re.fullmatch(_HELD_OUT, _plain(n)))
+    return Log(losses, series("validation"), rates, norms, unit, unread)
 
 
 def _refuse_labelled_series(name: Any, labels: list[str], is_counted: bool) -> None:
@@ -216,7 +228,7 @@ def _is_nan(cell: Any) -> bool:
 
 def _blank(column: list[Any]) -> NDArray[np.bool_]:
     """Mark the gaps. The text "nan" is none: a file has other ways to write a gap."""
-    gaps = ("", "None", "NA", "<NA>")
+    gaps = ("", "None", "NA", "<NA>", "No log")
     return np.array([_is_nan(c) or str(c).strip() in gaps for c in column], dtype=bool)
 
 

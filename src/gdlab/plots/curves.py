@@ -62,7 +62,10 @@ def training_curve(log: Any, *, ax: Axes | None = None) -> Axes:
     shown = np.where(abs(losses) < 1e100, losses, np.nan)
     ax.plot(steps, shown, color=MODEL, linewidth=1.1, label="training")
     if len(curves.validation.values):
-        ax.plot(*curves.validation, ".-", color=SERIES[1], label="validation")
+        finite = np.isfinite(curves.validation.values)
+        name = "validation" if finite.all() else "validation, where finite"
+        name = name if finite.any() else "validation: never finite"
+        ax.plot(*curves.validation, ".-", color=SERIES[1], label=name)
         ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0)
     finite = shown[~np.isnan(shown)]
     if (
@@ -96,5 +99,6 @@ def training_curve(log: Any, *, ax: Axes | None = None) -> Axes:
             color=ERROR,
             bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 2},
         )
+    ax.locator_params(axis="x", integer=True)
     ax.set(xlabel=curves.unit, ylabel="loss", title=f"Diagnosis: {diagnosis.verdict}")
     return ax
