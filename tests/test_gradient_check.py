@@ -225,3 +225,35 @@ def test_a_weight_that_cancels_out_of_the_cost(rows):
         assert check_gradient(cox, grad(cox), theta)
         off = check_gradient(cox, lambda w: grad(cox)(w) + np.r_[1e-6, 0], theta)
         assert "1 of 2 components is wrong" in off.message
+
+
+@pytest.mark.parametrize(
+    "cost",
+    [
+        lambda w: anp.sum(anp.maximum(w, 0)),
+        lambda w: anp.sum(anp.clip(w, -1, 1) ** 2),
+        lambda w: anp.sum(anp.maximum(abs(w) - 1, 0) ** 2),
+        lambda w: 1 + anp.sum(anp.exp(-(w**2))),
+        lambda w: 1 + 1e-13 * anp.sum(w**2),
+        lambda w: w[0] * w[1] / w[1],
+        anp.max,
+    ],
+)
+@pytest.mark.parametrize("size", [1e-3, 2, 40])
+def test_level_ground_excuses_no_wrong_gradient(cost, size):
+    def wrong(w):
+        return grad(cost)(w) + 0.01 * np.cos(w) * [0, 1, 0]
+
+    for theta in np.random.default_rng(0).normal(0, size, (4, 3)):
+        assert check_gradient(cost, grad(cost), theta)
+        assert not check_gradient(cost, wrong, theta)
+
+
+def test_the_slope_beside_a_corner_is_not_measured_across_it():
+    check = check_gradient(lambda w: np.maximum(w, 0).sum(), np.sign, [0.3, -0.7])
+    assert check.message.endswith("[1]: gradient -1, measured slope 0")
+
+
+def test_a_rough_pass_and_a_near_miss_say_so():
+    assert "1%" in check_gradient(lambda w: 1e12 + np.sin(w), np.cos, 1.0).message
+    assert "solver" in check_gradient(np.sin, lambda w: 0.9997 * np.cos(w), 1).message

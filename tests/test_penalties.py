@@ -59,3 +59,15 @@ def test_the_order_of_two_penalties_does_not_matter():
 def test_impossible_settings(make, name):
     with pytest.raises(ValueError, match=name):
         make()
+
+
+def test_a_box_says_when_it_let_a_readers_first_weight_out(recwarn):
+    cost, method = (
+        gdlab.Function(lambda w: anp.sum((w + 1) ** 2)),
+        gdlab.ProximalGradient(0.2),
+    )
+    run = gdlab.minimize(cost + Box(0, spare_intercept=False), method, [1, 1])
+    assert run.theta.tolist() == [0, 0]
+    assert not recwarn
+    with pytest.warns(UserWarning, match="pass spare_intercept=False"):
+        gdlab.minimize(cost + Box(0), method, [1, 1])

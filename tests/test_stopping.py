@@ -320,6 +320,7 @@ def test_a_polynomial_in_the_year_is_fitted_or_said_not_to_be(degree):
     assert (gdlab.diagnose(run).verdict == "healthy") == there
 
 
+@pytest.mark.filterwarnings("ignore:theta.0. ends outside")
 @pytest.mark.parametrize("error", [AssertionError, IndexError, KeyError, RuntimeError])
 @pytest.mark.parametrize("penalty", [gdlab.L1(0), gdlab.Box(0, 1)])
 def test_a_cost_may_refuse_weights_that_only_the_test_visits(error, penalty):
@@ -452,3 +453,17 @@ def test_a_variance_that_shrinks_for_ever_has_not_converged(centre, power, const
 
     run = minimize(gdlab.Function(cost), gdlab.Newton(), [centre - 1, 1], max_steps=60)
     assert run.status != "converged"
+
+
+@pytest.mark.parametrize("method", [gdlab.LBFGS(), GradientDescent(0.1)])
+@pytest.mark.parametrize(
+    ("cost", "start"),
+    [
+        (lambda w: anp.sum(anp.clip((w - 1) ** 2, 0, 4)), [9.0]),
+        (lambda w: 1e6 if w[0] > 5 else anp.sum((w - 1) ** 2), [50.0, 1]),
+        (lambda w: anp.sum((anp.maximum(w, 0) - 2) ** 2), [-0.3, -0.5]),
+    ],
+)
+def test_a_start_on_a_shelf_above_other_ground_has_not_converged(cost, start, method):
+    run = minimize(gdlab.Function(cost), method, start, max_steps=5)
+    assert run.status == "max_steps"

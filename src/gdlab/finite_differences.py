@@ -47,6 +47,28 @@ def measure_slope(f: Callable[[float], float], x: float, noise: float = 0) -> Sl
     return best
 
 
+def slope_hidden_by_level(f: Callable[[float], float], x: float, noise: float) -> float:
+    """Return the most that rounding can hide, if ``f`` is level around ``x``; else inf.
+
+    Level ground that ends in a stair may be a rounded slope. Ground that ends in a
+    corner, with no jump, is really level.
+    """
+    centre, inner = f(x), 1e-5 * abs(x) or 1e-5
+
+    def change(h: float) -> float:
+        return float(np.maximum(abs(f(x + h) - centre), abs(f(x - h) - centre)))
+
+    noise += sys.float_info.epsilon * abs(centre)
+    if change(inner):
+        return math.inf
+    if not (outer := next(filter(change, inner * 2.0 ** np.arange(45)), 0)):
+        return noise / inner
+    for _ in range(40):
+        middle = (inner + outer) / 2
+        inner, outer = (inner, middle) if change(middle) else (middle, outer)
+    return (change(outer) + noise) / inner
+
+
 def or_nan(f: Callable[[Array], Any], theta: Array) -> Array:
     """Return ``f(theta)``, or NaNs: a cost need not be defined wherever we look."""
     try:

@@ -9,7 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gdlab._checks import Array, as_numbers
-from gdlab.finite_differences import along, central_difference, measure_slope, or_nan
+from gdlab.finite_differences import (
+    along,
+    central_difference,
+    measure_slope,
+    or_nan,
+    slope_hidden_by_level,
+)
 
 OfWeights: TypeAlias = Callable[[Array], Any]
 _TOLERANCE = 1e-5  # relative, for each component on its own
@@ -130,6 +136,10 @@ def _measure(
 
     x = float(theta.flat[j])
     slope, error, step = measure_slope(f, x, noise)
+    # On level ground the step grows until it is far past any corner.
+    hidden = slope_hidden_by_level(f, x, noise)
+    if hidden < (max(abs(slope), error) / 10 if slope else math.inf):
+        return 0, _MARGIN * hidden, 0
     allowed = _TOLERANCE * abs(slope) + _MARGIN * error
     if abs(given - slope) <= allowed:
         return slope, allowed, 0
@@ -142,6 +152,10 @@ def _measure(
     if abs(far - near) < abs(near) / 100:
         return central_difference(f, x, usual / 10), abs(near) / 100, abs(near)
     # ...or the gradient may bend within it, or hang on the last digits of θ.
+    if step > usual and 100 * error * step < usual * abs(given - slope):
+        # So long a step was not needed, and over it a wrong gradient bends too.
+        step, slope = usual, central_difference(f, x, usual)
+        allowed = _TOLERANCE * abs(slope) + abs(given - slope) / 10
     inside = step * np.r_[1:0:-0.125, 0.03, 0.01, 1e-9]
     means = np.array([g(x + h) + g(x - h) for h in inside])
     bend = abs(means - means[-1]).max()
@@ -163,6 +177,8 @@ def _verdict(
         summary = "impossible to check: the cost is not finite on both sides of theta."
     elif (wrong := abs(given - measured) > allowed + jump / 2).any():
         summary = "wrong" + _pattern(given[wrong], measured[wrong], allowed[wrong])
+        if (abs(given - measured) < abs(measured) / 300)[wrong].all():
+            summary += " If the cost calls a solver, first tighten its tolerance."
     elif (wrong := jump > 0).any():
         summary = (
             "impossible to check: theta is on a corner of the cost, and what is given "
@@ -174,6 +190,8 @@ def _verdict(
             message += (
                 f"\n{_count(level)} too near 0 to measure: try another theta too."
             )
+        if (coarse := ~level & (allowed > abs(measured) / 100)).any():
+            message += f"\n{_count(coarse)} measured no better than to 1%."
         return GradientCheck(True, message)
     places = [tuple(j) for j in np.argwhere(wrong).tolist()]
     lines = [

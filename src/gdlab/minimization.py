@@ -1,6 +1,7 @@
 """Run the loop until a stopping rule is met, and keep a record."""
 
 import math
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 
@@ -14,6 +15,7 @@ from gdlab.loop import Step, costs_in, descend, first_weights
 from gdlab.objectives.advice import check_start
 from gdlab.objectives.base import Objective, Point
 from gdlab.optimizers.base import Optimizer
+from gdlab.penalties import Box
 from gdlab.run import Run, Status
 from gdlab.stopping import StoppingRule, is_due
 
@@ -43,10 +45,10 @@ def minimize(
     ``y`` loosens the test, and a run may go a little past the first step that meets it.
     A gradient of exactly zero meets it even on a saddle or a dead unit, but not if it
     was lost in rounding, as on the flat of a sigmoid, or lies on a shelf above the
-    start. A stall between columns that agree to seven digits can meet it, if there are
-    over 12. A gradient that you supply is trusted. :func:`diagnose` looks for all
-    these. The test is seldom met in float32, on a corner or a staircase, or by a cost
-    that always underflows and has an idle weight.
+    start or above some multiples of the weights. A stall between columns that agree to
+    seven digits can meet it, if there are over 12. A gradient that you supply is
+    trusted. :func:`diagnose` looks for all these. The test is seldom met in float32, on
+    a corner or a staircase, or by a cost that always underflows and has an idle weight.
 
     A cost with no minimum may come within rounding of a limit while its weights grow.
     The status is then ``"max_steps"``, though the run may stop early. ``escaped`` says
@@ -119,6 +121,8 @@ def minimize(
         status, record = _follow(first, rest, in_full, rule, epoch, record_every)
     escaped = rule.escaped and status != "diverged"
     path, costs = zip(*record.values(), strict=True)
+    if rule.model is None:
+        _mention_a_spared_weight(objective, path[-1])
     return Run(
         objective=objective,
         method=method,
@@ -132,6 +136,17 @@ def minimize(
         replace=replace,
         streamed=stream is not None,
     )
+
+
+def _mention_a_spared_weight(objective: Objective, theta: Array) -> None:
+    """A reader's own cost may have no intercept, and so expect a bound on them all."""
+    box = getattr(objective, "penalty", None)
+    if isinstance(box, Box) and (theta != theta.clip(box.lower, box.upper)).any():
+        warnings.warn(
+            f"theta[0] ends outside {box!r}, which takes it for an intercept and "
+            "leaves it free. To bound it too, pass spare_intercept=False.",
+            stacklevel=3,
+        )
 
 
 def _saying_where(step: Step, rest: Iterable[Step]) -> Iterator[Step]:

@@ -186,12 +186,21 @@ class _Probe:
         first = self.rule.first_cost
         if level.all() and self.point.cost > first + 1e-9 * abs(first):
             return True  # as where a cost returns 1e10 outside its domain
+        if level.all() and self._lies_above_other_ground():
+            return True
         if self._ends_softly(level, -1) or self._ends_softly(level, 1):
             return True
         # A narrow well may lie anywhere, if the cost reads these weights at all.
         read = math.isnan(self.cost_at(np.where(level, np.nan, theta)))
         always = underflows(cost, theta) and underflows(cost, theta / 1e4)
         return read and always and self.rule.model is None
+
+    def _lies_above_other_ground(self) -> bool:
+        """Try smaller, larger and opposite weights, as a clipped cost may need."""
+        theta, cost = self.point.theta, self.point.cost
+        factors = np.outer([1, -1], 10 ** np.linspace(-3, 3, 13)).flat
+        places = (factor * (theta if theta.any() else theta + 1) for factor in factors)
+        return any(self.cost_at(w) < cost - 1e-6 * abs(cost) for w in places)
 
     def _ends_softly(self, level: np.ndarray, way: int) -> bool:
         """Shrink or stretch the level weights, to the edge of the level ground.

@@ -234,3 +234,12 @@ def test_a_silent_overflow_gets_its_cause_or_none(sign, rate, steps, cause):
     found = diagnose(cost, GradientDescent(rate), [0, 0], max_steps=steps)
     doubts = found.verdict == "unknown" and "overflows" in found.summary
     assert found.causes == [cause] or doubts
+
+
+@pytest.mark.parametrize("price", [1, 100])
+def test_a_search_stuck_on_a_ridge_certifies_nothing(price):
+    variances = np.array([0.01, 0.02, 0.015, 0.005]) ** 2
+    cost = Function(lambda w: anp.sum(variances * w**2) + price * abs(anp.sum(w) - 1))
+    found = diagnose(cost, LBFGS(), [0.25] * 4, max_steps=20)
+    assert found.causes == ["non-smooth"]
+    assert rough(1 / (1 / variances).sum(), 4) in found.summary

@@ -18,13 +18,18 @@ _CONVERSION = (
 )
 _LIBRARY = (
     "Take functions from autograd.numpy or autograd.scipy, not from math, numpy or "
-    "scipy: for example autograd.numpy.exp and autograd.scipy.special.expit."
+    "scipy: for example autograd.numpy.exp, autograd.scipy.special.expit and "
+    "autograd.scipy.stats.norm.logpdf."
 )
 _METHOD = (
     "Traced weights lack some array methods: write w @ v in place of w.dot(v), "
     "and leave out .copy(), .item() and .tolist()."
 )
 _NO_RULE = "autograd has no derivative for that function: write it from simpler ones."
+_BROADCAST = (
+    "autograd's where() does not broadcast: give both branches the full shape, as "
+    "in where(x > 0, w[0] + 0 * x, w[1] + 0 * x)."
+)
 _WAY_OUT = "Or supply the gradient yourself: Function(f, gradient)."
 
 # Words in autograd's error, and the rewrites that they point to. The first match wins.
@@ -32,7 +37,7 @@ _CLUES = {
     "item assignment": [_ASSIGNMENT],
     "out=": [_ASSIGNMENT],
     "__array_ufunc__": [_LIBRARY],
-    "with a sequence": [_DOT, _ASSIGNMENT, _CONVERSION],
+    "with a sequence": [_DOT, _ASSIGNMENT, _CONVERSION, _LIBRARY],
     "loop of ufunc": [_DOT, _LIBRARY],
     "must be real number": [_LIBRARY],
     "float()": [_CONVERSION],
@@ -54,6 +59,7 @@ NO_GRADIENT = _message(
     "jumps: minimise a smooth cost, such as cross-entropy, instead.",
     "Otherwise return the result as it is, not wrapped in np.array() or a list, and "
     "compute it from the argument of f with autograd.numpy.",
+    "An except clause in f can hide autograd's own error: take it out to see.",
 )
 
 NAN_GRADIENT = _message(
@@ -72,7 +78,7 @@ def cannot_trace(error: Exception) -> str:
     """Explain an error that ``f`` raises under autograd, but not on a plain array."""
     rewrites = next(
         (rewrites for clue, rewrites in _CLUES.items() if clue in str(error)),
-        [_LIBRARY, _DOT, _ASSIGNMENT, _CONVERSION],
+        [_LIBRARY, _DOT, _ASSIGNMENT, _CONVERSION, _BROADCAST],
     )
     heading = "autograd cannot trace f, although f runs on a plain array. Likely cures:"
     return _message(heading, *rewrites)
@@ -90,7 +96,8 @@ def check_start(objective: Objective, start: Point) -> None:
         problem += f" ({error})"
     if "in exp" not in problem and "zero encountered in log" not in problem:
         raise ValueError(
-            f"{problem}; it must be finite, so start where the cost is defined"
+            f"{problem}; it must be finite, so start where the cost is defined, and "
+            "see that its data have no missing values"
         )
     raise ValueError(
         f"{problem}. An exp that overflows, or a probability that rounds to 0 or 1, "

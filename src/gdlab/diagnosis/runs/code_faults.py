@@ -185,7 +185,8 @@ def ignored(m: Measurements) -> str:
         return ""
     return (
         f"Of {unused.size} weights, {unused.sum()} never moved, and have no gradient "
-        "anywhere that we tried. The cost may be reading an old copy of them."
+        "anywhere that we tried. The cost may be reading an old copy of them, or only "
+        "comparing or rounding them, which gives no slope."
     )
 
 

@@ -12,6 +12,7 @@ from gdlab.diagnosis.runs import ingredients, operations, probes
 from gdlab.diagnosis.runs.budget import Metered, affordable
 from gdlab.diagnosis.runs.optimum import (
     Optimum,
+    along_ridge,
     by_newton,
     convex_optimum,
     local_optimum,
@@ -115,6 +116,8 @@ class Measurements:
         theta = self.lowest if self.diverged else self.end
         if not self.layers:
             found = local_optimum(self.objective, theta, self.afford(400))
+            if found.settled and theta.size <= SMALL and self.objective.differentiable:
+                found = along_ridge(self.objective, found)
             return by_newton(self.objective, found) if theta.size <= FEW else found
         found = search(self.objective, theta, self.afford(120))
         return found._replace(settled=False)

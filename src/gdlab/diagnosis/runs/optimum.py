@@ -22,6 +22,7 @@ from gdlab._checks import Array
 from gdlab.diagnosis.runs.budget import Metered, affordable
 from gdlab.diagnosis.runs.ingredients import joined, parts
 from gdlab.diagnosis.runs.probes import nudged, scales, size_of
+from gdlab.finite_differences import or_nan
 from gdlab.objectives.linear import LinearObjective
 from gdlab.optimizers.newton import MAX_NEWTON_WEIGHTS
 
@@ -141,6 +142,33 @@ def by_newton(objective: Objective, found: Optimum) -> Optimum:
             if 2 * half > gain > 1e-4 * abs(found.cost):
                 return Optimum(end.theta, end.cost, True)
     return found
+
+
+def along_ridge(objective: Objective, found: Optimum) -> Optimum:
+    """Follow a sharp valley floor, on whose corner every line search sticks.
+
+    The shortest blend of the gradients nearby leads downhill on all sides at once.
+    """
+    theta, cost, _ = found
+    for _ in range(50):
+        places = [nudged(theta, 1e-7, seed) for seed in range(theta.size + 2)]
+        places += [2 * theta - place for place in places]
+        slopes = np.array([or_nan(objective.gradient, p).ravel() for p in places]).T
+        if not 0 < (steepest := abs(slopes).max()) < np.inf:
+            break
+        rows = np.vstack([slopes / steepest, np.ones(len(places))])
+        shares = optimize.nnls(rows, np.eye(len(rows))[-1], maxiter=10_000)[0]
+        way = (slopes @ shares).reshape(theta.shape)
+        way *= size_of(scales(theta)) / (size_of(way) or 1)
+        start, before = theta, cost
+        for stride in np.geomspace(1e-5, 1, 18):
+            if not (lower := objective.at(start - stride * way).cost) < cost:
+                break
+            theta, cost = start - stride * way, lower
+        if before - cost <= 1e-7 * abs(cost):
+            break
+    gained = found.cost - cost > 1e-4 * abs(found.cost)
+    return found._replace(theta=theta, cost=cost) if gained else found
 
 
 class _SpentError(Exception):

@@ -30,7 +30,8 @@ _ABYSS = (
 )
 _WALL = (
     "Descent leads to the edge of the cost's domain, and cannot slide along such a "
-    "wall, so there may be lower ground. Declare a bound with gdlab.Box, or write the "
+    "wall, so there may be lower ground. Add gdlab.Box(lower, upper, "
+    "spare_intercept=False) to the cost and use ProximalGradient, or write the "
     "weights so that every value is allowed, as w**2 does for a variance. If the cost "
     "plunges at that edge, it has no minimum. If it should have no edge, the formula "
     "overflows or takes log 0 there."
