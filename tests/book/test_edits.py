@@ -7,6 +7,7 @@ starts another run.
 
 from functools import cache
 
+import numpy as np
 import pytest
 
 from tests.book.editing import cells_of, run_edited, shared_and_set_twice
@@ -187,6 +188,18 @@ def outcome(run):
 @pytest.mark.parametrize("run", sorted({name for name, *_ in EDITS}))
 def test_a_chapter_survives_its_edits(run):
     assert not outcome(run).faults
+
+
+@pytest.mark.parametrize(
+    ("chapter", "old", "new"),
+    [
+        ("14", "WIDTH = 64", "WIDTH = 16"),  # an example's activations are all zero
+        ("16", "(2, 10), 0.1", "(2, 10), 0.02"),  # a batch size never arrives
+    ],
+)
+def test_an_edit_draws_no_warning_from_numpy(chapter, old, new):
+    with np.errstate(divide="raise", invalid="raise"):
+        assert not run_edited(chapter, [(old, new)]).faults
 
 
 def test_titles_follow_the_rates():
