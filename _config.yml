@@ -57,6 +57,7 @@ sphinx:
       papersize: a4paper
       extraclassoptions: openany,oneside
       figure_align: H # the text says "below", so a figure stays where it is
+      fvset: \fvset{fontsize=\footnotesize} # so that 88 characters fit a line
       makeindex: "" # the glossary serves as the index
       printindex: ""
       tableofcontents: \renewcommand{\contentsname}{Contents}\sphinxtableofcontents

@@ -101,3 +101,27 @@ def test_one_setting_adds_a_hub_button(book):
     page = built_page(book, GDLAB_REPOSITORY_URL="https://github.com/me/fork")
     assert "https://hub.example.edu/hub/user-redirect/git-pull?repo=" in page
     assert 'urlpath=lab/tree/fork/chapters/small.ipynb"' in page
+
+
+def test_paper_gets_page_numbers_whole_proofs_and_solutions_last(book):
+    name = "01-linear-models"
+    toc = (
+        f"format: jb-book\nroot: chapters/welcome\nchapters:\n- file: chapters/{name}\n"
+    )
+    (book / "_toc.yml").write_text(toc)
+    links = f"[the claim]({name}.ipynb#a-claim), in [chapter 1]({name}.ipynb)"
+    (book / "chapters/welcome.md").write_text(f"# Welcome\n\nSee {links}.\n")
+    proof = "::::{admonition} Why\n:::{prf:proof}\nIt is so.\n:::\n::::"
+    write_chapter(book, new_markdown_cell(f"## A claim\n\n{proof}"))
+    (book / "chapters/small.ipynb").rename(book / f"chapters/{name}.ipynb")
+    address = "https://github.com/me/fork"
+    result = build_book(book, "--builder", "latex", GDLAB_REPOSITORY_URL=address)
+    assert result.returncode == 0, result.stdout
+    tex = (book / "_build/latex/downhill.tex").read_text(encoding="utf-8")
+    assert "https://me.github.io/fork/" in tex
+    assert tex.count(r"\pageref*") == 1
+    assert rf"\pageref*{{\detokenize{{chapters/{name}:a-claim}}}}" in tex
+    assert "{Proof. Why}" in tex
+    assert "{Proof}" not in tex
+    assert r"It is so.\unskip\nobreak\hfill$\square$" in tex
+    assert tex.rindex("{Hint}") < tex.index("Solution to")

@@ -15,7 +15,12 @@ from gdlab.book.exercise_index import list_exercises
 from gdlab.book.exercises import add_exercises
 from gdlab.book.live_figure import LiveFigureDirective
 from gdlab.book.playground import PlaygroundDirective
-from gdlab.book.printing import add_preamble, prepare_boxes, prepare_for_print
+from gdlab.book.printing import (
+    add_page_numbers,
+    add_preamble,
+    prepare_boxes,
+    prepare_for_print,
+)
 from gdlab.book.repository import link_repository, use_default_branch
 from gdlab.book.running import Runner
 from gdlab.book.slide_marks import mark_code, mark_text
@@ -51,6 +56,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("source-read", mark_text)
     app.connect("doctree-read", mark_code)
     app.connect("doctree-read", prepare_boxes)
+    app.connect("doctree-resolved", add_page_numbers)
     # Early, or Sphinx would offer each linked module as a download.
     app.connect("doctree-read", link_chapters_to_source, priority=100)
     SourcePages(app)

@@ -19,7 +19,7 @@ def list_exercises(app: Sphinx, docname: str, source: list[str]) -> None:
     if docname == INDEX:
         source[0] += _progress()
         for chapter, exercises in by_chapter().items():
-            source[0] += _section(Path(app.srcdir), chapter, exercises)
+            source[0] += _section(app, chapter, exercises)
 
 
 def _progress() -> str:
@@ -29,14 +29,15 @@ def _progress() -> str:
     return f"\n```{{needs-python}} progress\n```\n\n```{{raw}} html\n{panel}\n```\n"
 
 
-def _section(root: Path, chapter: str, exercises: Sequence[Exercise]) -> str:
+def _section(app: Sphinx, chapter: str, exercises: Sequence[Exercise]) -> str:
     number = exercises[0].chapter_number
-    notebook = (root / "chapters" / f"{chapter}.ipynb").read_text("utf-8")
+    notebook = Path(app.srcdir, "chapters", f"{chapter}.ipynb").read_text("utf-8")
     title = json.loads(notebook)["cells"][0]["source"][0].strip("# \n")
     workbook = f"../workbooks/{chapter}.ipynb"
+    link = f"{{download}}`Workbook for chapter {number} <{workbook}>`\n"
     lines = [
         f"\n## {number}. {title}\n",
-        f"{{download}}`Workbook for chapter {number} <{workbook}>`\n",
+        link if app.builder.format == "html" else "",
         ":::{table}\n:class: exercise-index\n",
         "| exercise | kind | level | minutes | checked |",
         "|---|---|---|---|---|",

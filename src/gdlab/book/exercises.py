@@ -2,9 +2,12 @@
 
 import json
 from html import escape
+from itertools import chain
+from pathlib import Path
 
 from sphinx.application import Sphinx
 
+from gdlab.book.solutions import solutions
 from gdlab.browser.exercises import edition
 from gdlab.exercises.catalogue import by_chapter
 from gdlab.exercises.key import draw_given, given_code
@@ -17,12 +20,16 @@ def add_exercises(app: Sphinx, docname: str, source: list[str]) -> None:
     name = docname.removeprefix("chapters/")
     if exercises := by_chapter().get(name):
         notebook = json.loads(source[0])
-        parts = [
-            "## Exercises",
-            _workbook_note(name),
-            "```{needs-python} exercises\n```",
-        ]
-        parts += [_directives(e, place) for place, e in enumerate(exercises, start=1)]
+        worked = solutions(Path(app.env.doc2path(docname)), exercises)
+        questions = [_question(e, place) for place, e in enumerate(exercises, start=1)]
+        answers = list(map(_answer, exercises, worked))
+        if app.builder.format == "latex":  # paper has no folds to hide an answer in
+            parts = ["## Exercises", _printed_note(name), *questions]
+            parts += ["## Solutions", *answers]
+        else:
+            parts = ["## Exercises", _workbook_note(name)]
+            parts += ["```{needs-python} exercises\n```"]
+            parts += chain.from_iterable(zip(questions, answers, strict=True))
         notebook["cells"].append(text_cell("exercises", "\n\n".join(parts)))
         source[0] = json.dumps(notebook)
 
@@ -33,6 +40,13 @@ def _workbook_note(chapter: str) -> str:
         "has these exercises with starter code, and checks that tell you what is wrong "
         "with an answer. Use it for any part that needs the book's data or a plot. "
         f"On Binder or under `make lab` it is `workbooks/{chapter}.ipynb`."
+    )
+
+
+def _printed_note(chapter: str) -> str:
+    return (
+        "The solutions follow the last exercise. For starter code, and checks that "
+        f"tell you what is wrong with an answer, open `workbooks/{chapter}.ipynb`."
     )
 
 
@@ -53,7 +67,7 @@ def _workspace(exercise: Exercise, place: int) -> str:
     return f"```{{raw}} html\n{opening}\n```\n\n{shown}\n\n```{{raw}} html\n</div>\n```"
 
 
-def _directives(exercise: Exercise, place: int) -> str:
+def _question(exercise: Exercise, place: int) -> str:
     checked = (
         f"; checked as `{exercise.id}`" if exercise.answer else f"; id `{exercise.id}`"
     )
@@ -71,8 +85,10 @@ def _directives(exercise: Exercise, place: int) -> str:
             exercise.hint,
             ":::::",
             "::::::",
-            f"::::::{{solution}} {label}\n:class: dropdown",
-            exercise.solution,
-            "::::::",
         ]
     )
+
+
+def _answer(exercise: Exercise, solution: str) -> str:
+    opening = f"::::::{{solution}} exercise-{exercise.id}\n:class: dropdown"
+    return f"{opening}\n\n{solution}\n\n::::::"

@@ -46,7 +46,7 @@ def executed(chapter: Path) -> NotebookNode:
     notebook: NotebookNode = nbformat.read(chapter, as_version=4)
     stored = _stored_run(chapter, notebook)
     if not stored.exists():
-        _store(_run(chapter, notebook), stored)
+        store(_run(chapter, notebook), stored)
     results = json.loads(stored.read_text(encoding="utf-8"))
     for cell in notebook.cells:
         cell.metadata.pop("user_expressions", None)
@@ -62,20 +62,23 @@ def needs_running(chapter: Path) -> bool:
 
 
 def _stored_run(chapter: Path, notebook: NotebookNode) -> Path:
-    book = chapter.resolve().parent.parent
-    folder = os.environ.get(CACHE_VARIABLE) or book / "_build" / "runs"
     cells = [
         (c.cell_type, c.source, c.metadata.get("tags"), expressions_in(c))
         for c in notebook.cells
     ]
+    return stored_result(chapter, chapter.stem, cells)
+
+
+def stored_result(chapter: Path, name: str, cells: Iterable[Any] = ()) -> Path:
+    """Return where a result is kept, until something that it rests on changes."""
+    book = chapter.resolve().parent.parent
+    folder = os.environ.get(CACHE_VARIABLE) or book / "_build" / "runs"
     # What a kernel could import or open: the package, and the chapter's neighbours.
     beside = [f for f in _files(chapter.parent) if f.suffix not in _PAGES]
     files = [*_files(_PACKAGE), *beside, *book.glob("requirements.txt")]
     contents = [(f.name, hashlib.sha256(f.read_bytes()).hexdigest()) for f in files]
     key = json.dumps([cells, contents, sys.version, _installed()])
-    return Path(
-        folder, chapter.stem, f"{hashlib.sha256(key.encode()).hexdigest()}.json"
-    )
+    return Path(folder, name, f"{hashlib.sha256(key.encode()).hexdigest()}.json")
 
 
 def _files(folder: Path) -> Iterable[Path]:
@@ -96,7 +99,7 @@ def _installed() -> list[str]:
     )
 
 
-def _store(results: list[Any], file: Path) -> None:
+def store(results: list[Any], file: Path) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
     for outdated in set(file.parent.glob("*.json")) - {file}:
         outdated.unlink(missing_ok=True)

@@ -10,6 +10,7 @@ from typing import Any
 FORMAT = 1
 KINDS = ("derive", "code", "predict", "debug", "explore")
 LEVELS = {1: "warm-up", 2: "core", 3: "challenge"}
+PYTHON_BLOCK = re.compile(r"^```python\n(.*?)\n```", re.DOTALL | re.MULTILINE)
 _SECTIONS = ("Given", "Starter", "Hint", "Solution", "Rubric", "Check", "Verify")
 _SETTINGS: dict[str, type | tuple[type, ...]] = {
     "format": int,
@@ -67,7 +68,7 @@ class Exercise:
 
 def code_blocks(section: str) -> list[str]:
     """Return the Python in a section's fenced blocks."""
-    return re.findall(r"^```python\n(.*?)\n```", section, re.DOTALL | re.MULTILINE)
+    return PYTHON_BLOCK.findall(section)
 
 
 def code(section: str) -> str:
