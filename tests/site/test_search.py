@@ -72,6 +72,14 @@ def test_the_search_box_leads_to_the_section_itself(page, site):
     expect(heading).to_be_in_viewport()
 
 
+def test_a_result_in_a_folded_aside_opens_it(page, site):
+    page.goto(search(page, site, "co-coercivity")[0])
+    aside = page.locator(".admonition:target")
+    expect(aside).to_contain_text("by way of co-coercivity")
+    expect(aside).not_to_contain_class("toggle-hidden")
+    expect(aside).to_be_in_viewport()
+
+
 def test_a_fruitless_query_is_explained_and_stays_text(page, site):
     for query, message in [
         ("", "Type a word"),

@@ -26,7 +26,14 @@ _PREFIX = r"(?:(?:mini|hyper|non|over|under|pre|l|warm)-)?"
 _WORD = rf"[0-9]+\.[0-9]+|[α-ω∇∂]|{_PREFIX}[a-z0-9]+"
 _STOP_WORDS = WORDS | {"s", "t", "go", "goes", "use", "don", "doesn", "isn", "won"}
 _FIELDS = {"title": 2.0, "terms": 1.5, "page": 0.6, "prose": 1.0, "code": 0.3}
-_KINDS = {"section": 1.0, "term": 0.55, "name": 0.5, "member": 0.25, "exercise": 0.45}
+_KINDS = {
+    "section": 1.0,
+    "aside": 0.6,
+    "term": 0.55,
+    "exercise": 0.45,
+    "name": 0.5,
+    "member": 0.25,
+}
 _stemmer = PorterStemmer()
 
 

@@ -15,7 +15,7 @@ _UNSEARCHED = {"solution", "hint", "headerlink", "hide", "text_html", "viewcode-
 
 @dataclass(frozen=True)
 class Passage:
-    kind: str  # "section", "exercise", "term", or the API's "name" or "member"
+    kind: str  # "section", "aside", "exercise", "term", or the API's "name", "member"
     address: str
     page: str
     title: str
@@ -69,7 +69,8 @@ def _parts(tag: HtmlElement) -> tuple[str, HtmlElement, HtmlElement] | None:
         bodies = tag.xpath("following-sibling::dd")
         return (kind, tag, bodies[0]) if bodies else None
     kind = "exercise" if "exercise" in tag.classes else "section"
-    titles = tag.xpath(".//p" if kind == "exercise" else _HEADINGS)
+    kind = "aside" if tag.get("id").startswith("aside-") else kind
+    titles = tag.xpath(_HEADINGS if kind == "section" else ".//p")
     return (kind, titles[0], tag) if titles else None
 
 

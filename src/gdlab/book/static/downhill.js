@@ -29,6 +29,8 @@ function keepPunctuation(formula) {
 window.addEventListener("DOMContentLoaded", () => {
   document.querySelectorAll(".admonition.toggle > .admonition-title").forEach(foldByWholeTitle);
   document.querySelectorAll("article span.math").forEach(keepPunctuation);
+  // A search result may be a folded aside.
+  document.getElementById(location.hash.slice(1))?.querySelector(":scope.toggle-hidden .toggle-button")?.click();
   // Otherwise a phone shows a notebook as JSON.
   for (const link of document.querySelectorAll(".dropdown-download-buttons a")) link.download = "";
 });
