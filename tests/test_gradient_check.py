@@ -257,3 +257,18 @@ def test_the_slope_beside_a_corner_is_not_measured_across_it():
 def test_a_rough_pass_and_a_near_miss_say_so():
     assert "1%" in check_gradient(lambda w: 1e12 + np.sin(w), np.cos, 1.0).message
     assert "solver" in check_gradient(np.sin, lambda w: 0.9997 * np.cos(w), 1).message
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_float32_term_is_measured_beside_a_float64_penalty(seed):
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(size=(30, 4)).astype("f4"), rng.normal(size=30).astype("f4")
+
+    def cost(w):
+        return np.mean((X @ w.astype("f4") - y) ** 2) + 0.05 * w @ w
+
+    theta = rng.normal(size=4)
+    assert check_gradient(cost, lambda w: X.T @ (X @ w - y) / 15 + 0.1 * w, theta)
+    without_data = check_gradient(cost, lambda w: 0.1 * w, theta)
+    assert not without_data
+    assert "float64" in without_data.message

@@ -467,3 +467,23 @@ def test_a_variance_that_shrinks_for_ever_has_not_converged(centre, power, const
 def test_a_start_on_a_shelf_above_other_ground_has_not_converged(cost, start, method):
     run = minimize(gdlab.Function(cost), method, start, max_steps=5)
     assert run.status == "max_steps"
+
+
+@pytest.mark.parametrize("method", [gdlab.LBFGS(), gdlab.Backtracking()])
+@pytest.mark.parametrize("first", [100, 2010, 1e5])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_crease_that_leads_down_is_no_minimum(method, first, seed):
+    x = np.arange(12)
+    y = 50 + x / 2 + np.random.default_rng(seed).normal(0, 0.3, 12)
+
+    def cost(w):
+        return anp.mean(abs(w[0] + w[1] * (first + x) - y))
+
+    run = minimize(gdlab.Function(cost), method, [0, 0], max_steps=60)
+    assert run.status != "converged" or run.costs[-1] <= cost([50 - first / 2, 0.5])
+
+
+def test_a_jump_in_the_gradient_is_not_taken_for_its_rounding():
+    cost = gdlab.Function(lambda w: (1 - w[0]) ** 2 + 10 * abs(w[1] - w[0] ** 2))
+    run = minimize(cost, gdlab.Newton(), [-1.2, 1], max_steps=120)
+    assert run.status != "converged" or run.costs[-1] < 1e-12

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -28,6 +29,10 @@ _RANDOM_COST = (
 _CHANGING_GRADIENT = (
     "The gradient changes between calls at the same theta. Is it random, or added "
     "into a buffer that is never cleared?"
+)
+_FEW_DIGITS = (
+    "But the cost has few sound digits, so the steps were long, and may have crossed "
+    "corners. To be sure, check it in float64, with a stable formula."
 )
 
 
@@ -87,14 +92,17 @@ def check_gradient(
             return GradientCheck(False, _RANDOM_COST)
         if _varies(gradient, point, given, 1e-7):
             return GradientCheck(False, _CHANGING_GRADIENT)
-        noise = _hidden_rounding(cost, point)
+        noise = max(_hidden_rounding(cost, point), rough := _roughness(cost, point))
         found = [
             _measure(cost, gradient, point, j, given.flat[j], noise)
             for j in range(point.size)
         ]
-        return _verdict(
+        check = _verdict(
             *(np.reshape(a, point.shape) for a in [given, *np.transpose(found)])
         )
+    if not check and (rough > 1e-10 * abs(height) or height.dtype == np.float32):
+        return GradientCheck(False, f"{check.message}\n{_FEW_DIGITS}")
+    return check
 
 
 def _varies(f: OfWeights, theta: Array, first: Array, share: float) -> bool:
@@ -116,6 +124,24 @@ def _hidden_rounding(cost: OfWeights, theta: Array) -> float:
     usual = np.fmax(abs(or_nan(cost, 0 * theta).flat[0]), abs(heights[8]))
     usual = np.fmin(usual, 1e8 * max(abs(heights[8]), 1))  # at 0 an exp may be vast
     return float(np.nan_to_num(np.minimum(jump, most * usual)))
+
+
+def _roughness(cost: OfWeights, theta: Array) -> float:
+    """Return the rounding of a coarse term, such as one in float32 beside a penalty.
+
+    Unlike curvature and corners, it is as large over a short way as over a longer one.
+    """
+    way = np.where(theta == 0, 1, theta) * np.cos(np.arange(theta.size)).reshape(
+        theta.shape
+    )
+    sizes = []
+    for step in 10.0 ** np.arange(-7, -2):
+        heights = [or_nan(cost, theta + k * step * way).flat[0] for k in range(-8, 9)]
+        sizes.append(np.median(abs(np.diff(heights, 4))) / 3)
+    most = 1e-5 * abs(heights[8])
+    return float(
+        max((a for a, b in pairwise(sizes) if b < 4 * a < 4 * most), default=0)
+    )
 
 
 def _measure(
@@ -208,7 +234,7 @@ def _pattern(given: Array, measured: Array, allowed: Array) -> str:
     """Finish the sentence about the wrong components with what they have in common."""
     if not given.any():
         return ": 0 is given where the cost has a slope."
-    if (abs(given + measured) <= allowed).all():
+    if ((abs(given + measured) <= allowed) & (allowed < abs(measured))).all():
         return ", in sign only."
     surest = np.argmax(abs(measured) / allowed)
     factor = given[surest] / measured[surest]

@@ -245,7 +245,8 @@ class _Probe:
             return None
         best, left = theta, self.slopes  # the bottom so far, and the gradient there
         tried: list[tuple[Array, Array]] = []
-        for i in range(theta.size if few else self.demands.directions):
+        axes = list(range(theta.size if few else self.demands.directions))
+        for turn, i in enumerate(axes):
             way = np.eye(theta.size)[i] if few else left / self.rule.units
             way = _conjugate(way.reshape(theta.shape), tried, left)
             slope, lost = -np.vdot(left, way), np.vdot(noise, abs(way))
@@ -261,6 +262,8 @@ class _Probe:
                 tried.append((way, bend))
             elif slope > lost or self._drop_along(best, way) > 1e6 * fall:
                 return None
+            elif few and turn < theta.size - 1:
+                axes.append(i)  # level by itself, it may yet lead down along a crease
         # Digits of the weights count only if nothing would be left of the cost.
         gain = np.vdot(self.slopes, theta - best) / 2
         unfinished = fall * theta.size < gain < 0.999 * abs(self.point.cost)
@@ -284,7 +287,9 @@ class _Probe:
         # The slopes that rounding the weights would make.
         ahead = self._change(size, 1e-11)
         noise = abs(ahead) * rounding / 1e-11
-        if self.rule.model is None:  # and those left of a weight that cancels out
+        if self.rule.model is None:
+            noise *= abs(self._change(size, 1e-10)) > 2 * abs(ahead)  # or it is a jump
+            # Add those left of a weight that cancels out.
             jitter = 4 * abs(ahead + self._change(size, -1e-11))
             noise += np.fmin(jitter, rounding * abs(self.point.cost) / np.fmax(size, 1))
         noise = np.nan_to_num(noise, posinf=0)
@@ -304,9 +309,8 @@ class _Probe:
             change = self._change(way, h)
             rise = np.vdot(change, way)
             if 100 * slope < rise < math.inf and (
-                rise < 1e4 * slope
-                or self.rule.model is not None  # whose losses have no walls
-                or rise < 1e3 * np.vdot(self._change(way, h / 3), way)
+                self.rule.model is not None  # whose losses have no walls
+                or rise / 1e3 < np.vdot(self._change(way, h / 3), way) < rise / 1.2
             ):
                 return change / h
             if -slope <= rise <= 100 * slope and abs(rise - slope) >= slope / 2:

@@ -243,3 +243,26 @@ def test_a_search_stuck_on_a_ridge_certifies_nothing(price):
     found = diagnose(cost, LBFGS(), [0.25] * 4, max_steps=20)
     assert found.causes == ["non-smooth"]
     assert rough(1 / (1 / variances).sum(), 4) in found.summary
+
+
+def test_constraints_that_are_met_are_not_dead_units():
+    A, b = np.array([[1, 0], [0, 2], [3, 2], [-1, 0], [0, -1]]), [4, 12, 18, 0, 0]
+    cost = Function(
+        lambda w: 10 * anp.sum(anp.maximum(A @ w - b, 0)) - 3 * w[0] - 5 * w[1]
+    )
+    assert diagnose(cost, Backtracking(), [1, 1], max_steps=60).causes == ["non-smooth"]
+
+
+def test_raw_features_are_named_on_a_cost_with_corners():
+    years = np.arange(2010, 2022)
+    y = 50 + (years - 2010) / 2 + np.sin(years) / 3
+    cost = Function(lambda w: anp.mean(abs(w[0] + w[1] * years - y)))
+    found = diagnose(cost, Backtracking(), [0, 0], max_steps=60)
+    assert "2000 times as steep along weight 1" in found.summary
+
+
+def test_the_cure_for_a_written_out_lasso_works_from_zero():
+    cost = Function(lambda w: anp.sum((w - np.array([3, 0.2, 0])) ** 2 / 2 + abs(w)))
+    found = diagnose(cost, GradientDescent(0.3), np.zeros(3))
+    assert found.causes == ["non-smooth"]
+    assert "Tried, and it works" in str(found)

@@ -134,6 +134,8 @@ def _decaying(m: Measurements, objective: Objective) -> Iterator[str]:
     curvature = ingredients.ridge(objective)
     if m.model is None or m.model.differentiable:
         between = start + np.random.default_rng(0).random(start.shape) * optimum.theta
+        off = np.random.default_rng(1).normal(0, 0.01, start.shape)  # any corner at 0
+        between = between + off * probes.size_of(between)
         curvature = probes.curvatures(objective, np.asarray(between))[1]
     rate = rate / max(1, rate * curvature)
     yield f"GradientDescent(gdlab.ExponentialDecay({rough(rate, 1)}, half_life=200))"

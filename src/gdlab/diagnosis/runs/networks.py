@@ -44,6 +44,8 @@ def symmetric_start(m: Measurements) -> str:
 def dead_units(m: Measurements) -> str:
     if m.model or m.diverged:
         return ""
+    if not m.layers and m.bare.at(m.end).gradient.all():  # such as an idle penalty
+        return ""
     dead, units, number = _deadest(m, m.end)
     evidence = layers.dead_units(f"layer {number or 1}", dead, units)
     if evidence and _deadest(m, m.start)[0] >= dead / 2:

@@ -121,7 +121,7 @@ def _examine(m: Measurements, test: Tests) -> tuple[bool, str]:
     if _nearly_there(m):
         return False, f"{_bad_news(m)} {_began_close(m) or 'That may be close enough.'}"
     if _find_causes(m, test):
-        return False, _bad_news(m)
+        return False, _bad_news(m) + _unequal_slopes(m)
     doubt = "No known cause fits. Try more steps"
     doubt += ", or less momentum." if hasattr(m.method, "momentum") else "."
     if m.diverged:
@@ -166,6 +166,20 @@ def _find_causes(m: Measurements, test: Tests) -> bool:
     others = ["collinear", "unshuffled", "noise-floor", "non-smooth"]
     others += [] if test("unshuffled") else ["step-too-large"]
     return sum(map(test, others)) > 0 or test("step-too-small")
+
+
+def _unequal_slopes(m: Measurements) -> str:
+    """A cost with corners has no curvatures by which to find poor scaling."""
+    if m.model or not m.corner:
+        return ""
+    slopes = np.max([abs(m.bare.at(x).gradient).ravel() for x in m.restarts], axis=0)
+    if not slopes.max() > 100 * slopes.min() > 0:
+        return ""
+    return (
+        f" It is about {rough(slopes.max() / slopes.min(), 1)} times as steep along "
+        f"weight {slopes.argmax()} as along weight {slopes.argmin()}, so no rate may "
+        "suit both: first standardise the features."
+    )
 
 
 def _certified(m: Measurements) -> bool:
