@@ -418,3 +418,45 @@ def test_a_comma_beside_decimal_points_is_not_guessed(tmp_path):
     (path := tmp_path / "log.csv").write_text("epoch;loss\n1;2,500\n2;1.5\n")
     with pytest.raises(ValueError, match="write a point for the decimals"):
         read_log(path)
+
+
+@pytest.mark.parametrize("last", [290, 295])
+def test_a_trainers_closing_row_is_no_nan(last):
+    rows = [{"step": k, "loss": DEEP[k]} for k in range(0, 300, 10)]
+    rows += [{"step": last, "eval_loss": 0.05}, {"step": last, "train_runtime": 9}]
+    frame = pd.DataFrame(rows)[["step", "loss", "eval_loss"]]
+    np.testing.assert_array_equal(as_log(frame).loss.values, DEEP[::10])
+
+
+def test_nans_that_pandas_saved_as_blanks_are_mentioned(tmp_path):
+    frame = pd.DataFrame({"step": K, "loss": np.where(K < 250, DEEP, np.nan)})
+    frame.to_csv(path := tmp_path / "log.csv", index=False)
+    found = gdlab.diagnose(read_log(path))
+    assert found.verdict == "unknown"
+    assert "stop at step 249, though the rows go on to 299" in found.summary
+
+
+def test_a_history_saved_from_a_frame_is_read(tmp_path):
+    pd.DataFrame({"loss": FALL}).to_json(path := tmp_path / "history.json")
+    np.testing.assert_allclose(read_log(path).loss.values, FALL)
+
+
+def test_a_fine_tune_whose_validation_loss_falls_is_not_guessing():
+    table = {"loss": 2.08 + 0.05 * NOISE, "val_loss": 2.03 - K / 4000}
+    assert gdlab.diagnose(table).verdict == "unknown"
+    assert gdlab.diagnose(table["loss"]).verdict == "faulty"
+
+
+def test_a_spike_does_not_hide_a_lasting_collapse():
+    losses = np.r_[DEEP[:195], 78, 60, 9, 2.3 + 0.05 * NOISE[:102]]
+    assert gdlab.diagnose(losses).causes[0] == "step-too-large"
+
+
+def test_a_loss_that_all_but_stays_at_guessing_is_flat():
+    assert "symmetric-start" in gdlab.diagnose(2.3027 - K / 5e5).causes
+
+
+def test_slow_memorising_is_not_told_to_hurry():
+    found = gdlab.diagnose({"loss": 2.35 - K / 1100, "val_loss": 2.32 + K / 2700})
+    assert found.verdict == "unknown"
+    assert "validation loss rose" in found.summary

@@ -118,8 +118,11 @@ def _json(text: str, name: str) -> dict[str, list[Any]]:
         state = json.loads(text, parse_constant=str)
     except ValueError as error:
         raise ValueError(f"{name} is not JSON: {error}") from None
-    if isinstance(state, dict) and isinstance(state.get("loss"), list):
-        return state  # Keras's history
+    if isinstance(state, dict) and isinstance(state.get("loss"), list | dict):
+        # Keras's history, as it is or by way of a data frame.
+        return {
+            k: [*v.values()] if isinstance(v, dict) else v for k, v in state.items()
+        }
     rows = state.get("log_history") if isinstance(state, dict) else state
     if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
         raise ValueError(f'{name} has no "log_history", as a trainer_state.json has')

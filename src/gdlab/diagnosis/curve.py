@@ -132,6 +132,8 @@ class Curve:
 def diagnose_log(log: Log) -> Diagnosis:
     """Say what a log shows, which causes fit, and what would tell them apart."""
     signs = [*_vanishing(log), *read(log)]
+    if signs and not any(sign.sure for sign in signs):
+        signs += map(Sign, log.doubts)
     if not signs:
         curve = Curve(log)
         shown = f"{curve}, and the curve shows no symptom."
@@ -145,6 +147,9 @@ def diagnose_log(log: Log) -> Diagnosis:
         return Diagnosis("unknown", text)
     first, *others = sure
     (_, instruction), *fitting = EXPERIMENTS[first.symptom].items()
+    parts = any(sign.symptom == "parting" for sign in signs)
+    if first.symptom == "slow" and not others and parts:  # a higher rate is no cure
+        return Diagnosis("unknown", text)
     if first.symptom in ("flat", "slow") and not others and not _looks_new(log, first):
         outcomes = (f"{cause}: {sign}" for cause, sign in fitting)
         if first.symptom == "slow" and Curve(log).fall(Curve(log).start) >= _CRAWL:
@@ -170,11 +175,8 @@ def diagnose_log(log: Log) -> Diagnosis:
 def _why_not_healthy(curve: Curve, log: Log) -> str:
     """Say what a log with no symptom still lacks, if anything."""
     held = log.validation.values
-    if log.unread:
-        return (
-            f"But {log.unread[0]!r} was not read. If it is the validation loss, choose "
-            "it with validation=NAME, or --validation NAME in a shell."
-        )
+    if log.doubts:
+        return " ".join(log.doubts)
     if curve.creeps_to_zero() and not len(held):
         return _CREEPS
     if not curve.is_conclusive():
@@ -203,9 +205,11 @@ def _vanishing(log: Log) -> Iterator[Sign]:
 
 def _looks_new(log: Log, sign: Sign) -> bool:
     """Whether a stalled loss is at the level of guessing, and so not at its best."""
-    curve = Curve(log)
+    curve, held = Curve(log), log.validation.values
     if sign.symptom == "flat":
-        return bool(guessing(curve.end))
+        # A fine-tune starts near its best, and any loss near 2 is near some log C.
+        gains = len(held) > 2 and all(np.diff(held) < 0) and held[-1] < 0.99 * held[0]
+        return bool(guessing(curve.end)) and not gains
     # With nothing else to go on, the straight line must stand well clear of the noise.
     *_, third, last = curve.quarters
     clear = third - last > 3 * curve.error + 0.1 * (curve.early - last)
@@ -229,6 +233,8 @@ def read(log: Log, entropy: bool = True) -> list[Sign]:
     curve = Curve(log)
     leap = list(_last_leap(curve))  # which would pass for noise, or spoil every mean
     signs += leap or [*_climb(curve, log), *_swings(curve), *_cycle(curve, log)]
+    if not (leap or any(sign.sure for sign in signs) or _restarts(log)):
+        signs = list(_collapse(curve)) or signs
     if not (leap or any(sign.sure for sign in signs)):
         signs += [*(_softmax_limit(curve) if entropy else ()), *_pace(curve, entropy)]
     return [*_rate(curve, log), *signs, *_gradient(log), *_validation(curve, log)]
@@ -331,6 +337,22 @@ def _climb(curve: Curve, log: Log) -> Iterator[Sign]:
                 text += " A policy gradient's loss returns to 0 like this as it learns."
             yield Sign(text, "swings", step, lost and not (policy or _restarts(log)))
             return
+
+
+def _collapse(curve: Curve) -> Iterator[Sign]:
+    """Look for a fall that is undone for good, by medians, which no spike can spoil."""
+    parts = np.array_split(curve.values, 10)
+    levels = np.array([np.median(part) for part in parts])
+    low, late = int(levels.argmin()), levels[-3:].min()
+    fell = len(parts[-1]) > 4 and 0 < levels[low] < curve.start / 3
+    if fell and late > 0.7 * curve.start and parts[low].max() < late:
+        step = np.array_split(curve.steps, 10)[low][0]
+        text = (
+            f"The loss fell from {rough(curve.first, 3)} to about "
+            f"{rough(levels[low], 3)} by {curve.unit} {step:.0f}, but went back up for "
+            f"good, and ends near {rough(levels[-1], 3)}."
+        )
+        yield Sign(text, "swings", step, True)
 
 
 def _swings(curve: Curve) -> Iterator[Sign]:
@@ -449,7 +471,7 @@ def _pace(curve: Curve, entropy: bool) -> Iterator[Sign]:
     elif not trend and curve.start - curve.end <= 3 * curve.start_error:
         noisy = Sign("The loss is too noisy to show whether it falls.", "noisy")
         yield noisy if curve.error > 0.05 * abs(curve.end) else level
-    elif straight and fall < 0.5:
+    elif straight and fall < 0.5 and not (classes and fall < 0.002):
         yield Sign(f"{curve}, and has hardly begun to level off.", "slow", step, True)
     elif fall < 0.1 and classes:
         yield level
@@ -467,7 +489,7 @@ def _pace(curve: Curve, entropy: bool) -> Iterator[Sign]:
         )
         yield Sign(text, "noisy" if curve.noise > 0.2 * abs(curve.end) else "flat")
     elif progress < 0.9 and late > 0.1 and settled:
-        yield Sign(f"{curve}, unevenly, and changes little in its last quarter.")
+        yield Sign(f"{curve}, unevenly.")
     elif progress < 0.9 and late > 0.1:
         pace = "is still falling" if falling else "may still be falling"
         yield Sign(f"{curve}, and {pace}.{LONGER}", "slow")
@@ -526,7 +548,7 @@ def _validation(curve: Curve, log: Log) -> Iterator[Sign]:
     fall, noise = curve.start - curve.end, 3 * curve.start_error
     stays = end > max(4 * abs(curve.end), 0.7 * values[0])
     lags = end - curve.end > 0.3 * fall and gain < fall / 2  # whatever the loss's zero
-    if clear and (size > 0.08 or rise > 0.06 * gain > 0):
+    if clear and (size > (0.08 if gain > 0 else 0.03) or rise > 0.06 * gain > 0):
         lowest = steps[values.argmin()]
         text = (
             f"The validation loss rose from its lowest, {rough(values.min(), 3)} at "
@@ -545,7 +567,8 @@ def _validation(curve: Curve, log: Log) -> Iterator[Sign]:
     elif (stays and curve.fall(curve.start) > 0.5) or (lags and fall > noise):
         text = (
             f"The validation loss, {rough(end, 3)}, did not follow the training loss "
-            "down."
+            "down. Score some training rows with the validation code, to see that it "
+            "treats them alike."
         )
         yield Sign(text, "parting")
 

@@ -57,7 +57,7 @@ _EMPTY = Series(np.empty(0), np.empty(0))
 class Log:
     """What was logged during training. All but the loss may be empty.
 
-    With no validation loss, ``unread`` names the columns that might hold one.
+    ``doubts`` are sentences on how its table was read, which keep it from health.
     """
 
     loss: Series
@@ -65,7 +65,7 @@ class Log:
     learning_rate: Series = _EMPTY
     gradient_norm: Series = _EMPTY
     unit: str = "step"
-    unread: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()
 
 
 def as_log(source: Any, loss: str | None = None, validation: str | None = None) -> Log:
@@ -124,7 +124,9 @@ def _from_columns(table: Any, loss: str | None, validation: str | None) -> Log:
     def series(part: str) -> Series:
         if (name := chosen[part]) is None:
             return _EMPTY
-        rows = np.flatnonzero(filled[name] | _lost_at_the_end(name, cells, filled))
+        nan = np.array([*map(_is_nan, cells[name])], dtype=bool)
+        lost = nan & _lost_at_the_end(name, filled, steps)
+        rows = np.flatnonzero(filled[name] | lost)
         values = [number(cells[name][i], f"each entry of {name!r}") for i in rows]
         return Series(steps[rows], np.array(values, dtype=float))
 
@@ -162,8 +164,19 @@ def _from_columns(table: Any, loss: str | None, validation: str | None) -> Log:
 
     rates, norms = series("learning_rate"), series("gradient_norm")
     others = [] if chosen["validation"] else [n for n in names if n != chosen["loss"]]
-    unread = tuple(str(n) for n in others if re.fullmatch(_HELD_OUT, _plain(n)))
-    return Log(losses, series("validation"), rates, norms, unit, unread)
+    doubts = [
+        f"The column {name!r} was not read. If it is the validation loss, choose it "
+        "with validation=NAME, or --validation NAME in a shell."
+        for name in others
+        if re.fullmatch(_HELD_OUT, _plain(name))
+    ][:1]
+    blank = steps[_lost_at_the_end(chosen["loss"], filled, steps)]
+    if len(logged) == len(losses.values) > 0 and len(blank) > 1:
+        doubts.append(
+            f"The losses stop at {unit} {losses.steps[-1]:.0f}, though the rows go on "
+            f"to {blank[-1]:.0f}. If pandas saved the file, the blanks may be NaNs."
+        )
+    return Log(losses, series("validation"), rates, norms, unit, tuple(doubts))
 
 
 def _refuse_labelled_series(name: Any, labels: list[str], is_counted: bool) -> None:
@@ -233,17 +246,17 @@ def _blank(column: list[Any]) -> NDArray[np.bool_]:
 
 
 def _lost_at_the_end(
-    name: Any, cells: dict[Any, list[Any]], filled: dict[Any, NDArray[np.bool_]]
+    name: Any, filled: dict[Any, NDArray[np.bool_]], steps: Array
 ) -> NDArray[np.bool_]:
-    """Mark the NaNs that are values, although a data frame writes gaps as NaN too.
+    """Mark the gaps where a value was due, since a data frame writes both as NaN.
 
-    They end the column, outlast every earlier gap, and lie in rows that were not
-    logged for the sake of some other column.
+    They end the column, outlast every earlier gap in rows and in steps, and lie in
+    rows that were not logged for the sake of some other column.
     """
-    lost = np.array([_is_nan(cell) for cell in cells[name]], dtype=bool)
-    rows = np.flatnonzero(filled[name])
+    lost, rows = ~filled[name], np.flatnonzero(filled[name])
     if rows.size:
         lost[: rows[-1] + np.diff(rows).max(initial=1)] = False
+        lost &= steps >= steps[rows[-1]] + 0.99 * np.diff(steps[rows]).max(initial=0)
         for other in filled.values():
             if not other[rows].any():
                 lost &= ~other
