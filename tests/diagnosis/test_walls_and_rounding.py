@@ -266,3 +266,32 @@ def test_the_cure_for_a_written_out_lasso_works_from_zero():
     found = diagnose(cost, GradientDescent(0.3), np.zeros(3))
     assert found.causes == ["non-smooth"]
     assert "Tried, and it works" in str(found)
+
+
+def test_centred_features_are_not_called_raw():
+    x = np.linspace(-1.7, 1.7, 21)
+    y = 5000 + 900 * x + 100 * np.sin(9 * x)
+    cost = Function(lambda w: anp.mean(abs(w[0] + w[1] * x - y)))
+    found = diagnose(cost, GradientDescent(0.1), [0, 0], max_steps=50)
+    assert found.causes == ["step-too-small"]
+    assert "steep" not in found.summary
+
+
+def test_weights_that_count_only_as_a_ratio_have_a_minimum():
+    x, y = np.arange(1.0, 6), np.array([2.1, 3.9, 6.2, 7.8, 10.1])
+    cost = Function(lambda w: anp.mean((w[0] / w[1] * x + w[2] - y) ** 2))
+    assert diagnose(cost, LBFGS(), [1, 1, 1]).verdict != "faulty"
+
+
+def test_a_vast_first_step_is_not_blamed_on_the_formula():
+    x = np.geomspace(1e6, 1e7, 20)
+    cost = Function(lambda w: anp.mean((w[0] * x ** w[1] - 3e4 * x**0.3) ** 2))
+    found = diagnose(cost, GradientDescent(1e-4), [2e4, 0.3])
+    assert "unstable-formula" not in found.causes
+
+
+def test_newton_on_straight_ground_is_told_what_works():
+    X = gdlab.add_intercept(np.linspace(500, 4000, 50))
+    cost = gdlab.Huber(X, X @ [5e4, 120] + 2e4 * np.sin(X[:, 1]))
+    assert "LBFGS()" in str(diagnose(cost, Newton(), None, max_steps=50))
+    assert diagnose(cost, LBFGS(), None).verdict == "healthy"

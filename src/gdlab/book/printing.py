@@ -28,7 +28,7 @@ _INTRODUCTION = r"""
 
 :::{admonition} This is the printed edition
 The book is also a website, and a set of notebooks. WHERE
-Figures that the text calls *live* are stills here: to drag or slide anything, go to
+Every figure here is a still: where the text asks you to drag, slide or choose, go to
 the site. Folded asides and proofs are printed in full, and the code that only draws is
 left out. A raised number after a link is its page.
 :::

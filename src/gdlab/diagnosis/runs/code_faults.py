@@ -243,7 +243,7 @@ def unstable_formula(m: Measurements) -> str:
     for move in [reach * move for reach in (1, 4) for move in ahead]:
         if _finite(m, m.end + move):
             continue
-        inside, outside = probes.edge(partial(_finite, m), m.end, move, 20)
+        inside, outside = probes.edge(partial(_finite, m), m.end, move, 60)
         costs = probes.costs_along(m.bare, m.end, inside * move, np.linspace(0, 1, 9))
         if costs[-1] <= costs.min() + 0.1 * (m.first - costs.min()):
             return _breakdown(m, m.end + outside * move, costs[-1])

@@ -111,6 +111,9 @@ def _open_valley(m: Measurements) -> bool:
         beyond = probes.costs_along(m.objective, theta, out, np.logspace(-5, -1, 5))
         if not beyond.max() <= m.local.cost + 1e-6 * abs(m.last) + 1e-12 * abs(m.first):
             continue  # a wall, or a minimum that the long strides above step over
+        grew = (abs(out) > 10 * np.where(m.start == 0, 1, abs(m.start))).any()
+        if not grew and np.ptp(costs[-10:-6]) <= 1e-6 * abs(m.last):
+            continue  # level from a third of the way, as when only a ratio counts
         drops = -np.diff(costs[np.isfinite(costs)])
         if len(drops) > 12 and drops.sum() > 1e-4 * abs(m.local.cost):
             late = drops[drops.argmax() :]

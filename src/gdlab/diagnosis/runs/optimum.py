@@ -56,6 +56,8 @@ def convex_optimum(objective: Objective, model: LinearObjective, end: Array) -> 
             found = _newton(cost, found.theta)
         else:
             found = search(cost, found.theta, most, _units(model, end))
+    if isinstance(model, Huber) and not found.settled:  # too few rows curve for Newton
+        found = search(objective, found.theta, most, _units(model, end))
     best = min(found.theta, end, key=lambda weights: objective.at(weights).cost)
     least = objective.at(best).cost
     if suits_newton(model) and not penalties:

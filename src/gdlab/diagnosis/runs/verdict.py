@@ -9,6 +9,8 @@ from gdlab.diagnosis.report import Diagnosis, rough
 from gdlab.diagnosis.runs import code_faults, cures, landscape, networks, steps
 from gdlab.diagnosis.runs.budget import OutOfTimeError
 from gdlab.diagnosis.runs.measurements import FEW, Measurements
+from gdlab.diagnosis.runs.probes import size_of
+from gdlab.optimizers.newton import Newton
 from gdlab.run import Run
 
 # The test for a cause is the function of the same name.
@@ -124,6 +126,9 @@ def _examine(m: Measurements, test: Tests) -> tuple[bool, str]:
         return False, _bad_news(m) + _unequal_slopes(m)
     doubt = "No known cause fits. Try more steps"
     doubt += ", or less momentum." if hasattr(m.method, "momentum") else "."
+    if isinstance(m.method, Newton):
+        doubt = "No known cause fits. Newton's method crawls where a cost has no "
+        doubt += "curvature, as beyond Huber's threshold, so try LBFGS()."
     if m.diverged:
         doubt = "No known cause fits."
     if not m.model and abs(m.start).max() > 1e6 * abs(m.start).min() > 0:
@@ -170,9 +175,11 @@ def _find_causes(m: Measurements, test: Tests) -> bool:
 
 def _unequal_slopes(m: Measurements) -> str:
     """A cost with corners has no curvatures by which to find poor scaling."""
-    if m.model or not m.corner:
+    if m.model or not m.corner or m.end.size > FEW:
         return ""
-    slopes = np.max([abs(m.bare.at(x).gradient).ravel() for x in m.restarts], axis=0)
+    # Far along an axis no rows cancel, so the slope shows the size of that feature.
+    far = 1e3 * size_of(m.optimum.theta) * np.eye(m.end.size).reshape(-1, *m.end.shape)
+    slopes = abs(np.array([np.vdot(m.bare.at(w).gradient, w) for w in far]))
     if not slopes.max() > 100 * slopes.min() > 0:
         return ""
     return (
