@@ -487,3 +487,19 @@ def test_a_jump_in_the_gradient_is_not_taken_for_its_rounding():
     cost = gdlab.Function(lambda w: (1 - w[0]) ** 2 + 10 * abs(w[1] - w[0] ** 2))
     run = minimize(cost, gdlab.Newton(), [-1.2, 1], max_steps=120)
     assert run.status != "converged" or run.costs[-1] < 1e-12
+
+
+@pytest.mark.parametrize("unit", [1, 1e-6, 1e-16])
+@pytest.mark.parametrize(
+    "method", [gdlab.LBFGS(), gdlab.Backtracking(), gdlab.Newton()]
+)
+def test_a_weight_in_tiny_units_is_not_taken_for_zero(unit, method):
+    x = np.linspace(4e-7, 2e-6, 20)
+
+    def planck(amplitude, kelvin):
+        return amplitude / x**5 / anp.expm1(0.014388 / (x * kelvin))
+
+    y = planck(1.19e-16, 5778) + 3e11 * np.sin(np.arange(20))
+    cost = gdlab.Function(lambda w: anp.mean((planck(w[0] * unit, w[1]) - y) ** 2))
+    run = minimize(cost, method, [1e-16 / unit, 5000], max_steps=25)
+    assert (run.status == "converged") == (abs(run.theta[1] - 5778) < 50)

@@ -91,8 +91,12 @@ class StoppingRule:
             return False
         zero = 1e-5 * abs(best - theta).max() + 2e-13 * abs(theta).max()
         others = abs(best)[abs(best) > zero]
-        if math.isnan(probe.cost_at(theta * (abs(best) > zero))):
-            return False  # as for a variance, 0 is no place to arrive
+        # A variance, or a weight in tiny units, matters more than others' 4th digits.
+        shaken = 1 + 1e-4 * np.cos(np.arange(theta.size)).reshape(theta.shape)
+        places = theta * (abs(best) > zero), theta * shaken
+        zeroed, slight = (abs(probe.cost_at(w) - point.cost) for w in places)
+        if not zeroed <= np.fmax(slight, 1e-9 * abs(point.cost)):
+            return False
         return others.size > 0 and probe.bottom(weight=others.min()) is not None
 
     def _may_be_near(self, point: Point, slopes: Array) -> bool:

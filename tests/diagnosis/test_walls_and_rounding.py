@@ -295,3 +295,10 @@ def test_newton_on_straight_ground_is_told_what_works():
     cost = gdlab.Huber(X, X @ [5e4, 120] + 2e4 * np.sin(X[:, 1]))
     assert "LBFGS()" in str(diagnose(cost, Newton(), None, max_steps=50))
     assert diagnose(cost, LBFGS(), None).verdict == "healthy"
+
+
+def test_a_rate_just_past_the_limit_is_not_close_enough():
+    K = 2 * np.eye(40) - np.eye(40, k=1) - np.eye(40, k=-1)
+    cost = Function(lambda u: u @ K @ u / 2 - u.sum(), lambda u: K @ u - 1)
+    found = diagnose(cost, GradientDescent(0.504), np.zeros(40))
+    assert "step-too-large" in found.causes

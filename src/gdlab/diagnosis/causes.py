@@ -152,7 +152,8 @@ CAUSES = {
     ),
     "non-smooth": Cause(
         12, "The cost has corners", "probes",
-        "Let the learning rate fall, or use a proximal method for a penalty.",
+        "Use plain descent with a learning rate that falls, on standardised features. "
+        "If the corners are a penalty's, use a proximal method.",
     ),
     "separable": Cause(
         12, "The weights grow for ever", "probes",

@@ -281,12 +281,12 @@ def poor_scaling(m: Measurements) -> str:
             f"{rough(own.min())} along another, and no one learning rate suits both."
         )
     assert m.columns is not None
-    kappa, scaled = m.columns.kappa, m.columns.scaled_kappa
+    kappa, scaled, bound = m.columns.kappa, m.columns.scaled_kappa, ""
     if ingredients.ridge(m.objective):  # it lifts the least curvature
-        kappa = min(kappa, float(np.linalg.cond(m.hessian)))
+        kappa, bound = min(kappa, float(np.linalg.cond(m.hessian))), " or less"
     sizes = np.linalg.norm(m.model.X, axis=0) / np.sqrt(len(m.model.X))
     sizes = sizes[sizes > 0]
-    gain = f"Scaling would bring κ to {rough(scaled)}."
+    gain = f"Scaling would bring κ to {rough(scaled)}{bound}."
     condition = "over 1e+12" if kappa > 1e12 else rough(kappa)
     if np.isinf(scaled):  # dependent columns hide κ, but their sizes still bound it
         kappa, scaled = min(kappa, (sizes.max() / sizes.min()) ** 2), 1

@@ -18,7 +18,7 @@ def unshuffled(m: Measurements) -> str:
     run, n = m.run, m.objective.n_examples
     if run.shuffle or run.replace or run.batch_size is None or n is None:
         return ""
-    if m.diverged or _past_limit(m):
+    if m.diverged or past_limit(m):
         return ""
     theta = m.end if m.open_ended else m.optimum.theta
 
@@ -110,7 +110,7 @@ def non_smooth(m: Measurements) -> str:
     )
     if isinstance(m.method, _SEARCHES):
         return f"{where}, and a line search sticks on a corner."
-    if _past_limit(m):
+    if past_limit(m):
         return ""
     floor = m.trial("optimum", 1, "shuffled")
     if not _EXPLAINS * m.gap < floor < np.inf:
@@ -132,7 +132,7 @@ def _limit(m: Measurements) -> float | None:
     return None if on_a_pole else product / m.curvature
 
 
-def _past_limit(m: Measurements) -> bool:
+def past_limit(m: Measurements) -> bool:
     limit = _limit(m)
     return limit is not None and m.rate is not None and m.rate >= 0.9999 * limit
 
@@ -166,7 +166,7 @@ def _unstable(m: Measurements) -> bool:
     """Say whether the steps overshoot, quite apart from any noise."""
     # The noise of batches alone can lift the cost a little above its start.
     wild = m.climbed and (not m.batched or m.last > 2 * m.blank)
-    return m.diverged or wild or _past_limit(m)
+    return m.diverged or wild or past_limit(m)
 
 
 def overshoot(m: Measurements) -> str:
@@ -201,7 +201,7 @@ def step_too_large(m: Measurements) -> str:
     step = f"a learning rate of {rough(rate, 4)}" if rate else "these steps"
     if not m.diverged and (evidence := overshoot(m)):
         return evidence
-    if limit and rate and _past_limit(m) and (m.optimum is m.local or m.climbed):
+    if limit and rate and past_limit(m) and (m.optimum is m.local or m.climbed):
         return (
             f"The learning rate is {rough(rate, 4)}, but the cost curves by "
             f"{rough(m.curvature, 4)} at the optimum, so this method is stable "

@@ -196,7 +196,7 @@ def _certified(m: Measurements) -> bool:
 def _nearly_there(m: Measurements) -> bool:
     """Say whether a user's own cost is too near its minimum to be called faulty."""
     zigzags = not m.batched and m.rises > 0.2  # it will never get closer
-    if m.model or m.climbed or zigzags or m.gap < 0:
+    if m.model or m.climbed or zigzags or m.gap < 0 or steps.past_limit(m):
         return False
     close = np.allclose(m.end, m.optimum.theta, rtol=1e-3, atol=0)
     if m.exact and close and m.gap < 1e-3 * (m.first - m.optimum.cost):
