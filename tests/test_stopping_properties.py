@@ -88,3 +88,18 @@ def test_converged_means_there_and_there_means_converged(kind, name):
 def test_a_weight_thrown_far_up_a_gentle_slope_has_not_converged():
     status, _ = trial("exp", "heavy ball", 46)
     assert status == "max_steps"
+
+
+@pytest.mark.parametrize("seed", range(100))
+def test_many_weights_in_mixed_units_converge_only_at_the_minimum(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(40, 16))
+    cost = gdlab.LeastSquares(X, X @ rng.normal(size=16))
+    best = gdlab.solve_least_squares(cost.X, cost.y)
+    units = 10.0 ** rng.choice([0, 0, 0, -16, -9, -4, 5, 12], 16)
+    own = gdlab.Function(
+        lambda w: cost.value(w / units), lambda w: cost.gradient(w / units) / units
+    )
+    start = (best + 0.3 * rng.normal(size=16)) * units
+    run = gdlab.minimize(own, gdlab.LBFGS(), start, max_steps=60)
+    assert run.status != "converged" or run.costs[-1] < 1e-12

@@ -251,11 +251,15 @@ class _Probe:
         tried: list[tuple[Array, Array]] = []
         axes = list(range(theta.size if few else self.demands.directions))
         for turn, i in enumerate(axes):
-            way = np.eye(theta.size)[i] if few else left / self.rule.units
+            # With no columns to show the units, each weight's own size may.
+            scale = theta**2 if i == 1 and not self.rule.model else 1 / self.rule.units
+            way = np.eye(theta.size)[i] if few else left * scale
             way = _conjugate(way.reshape(theta.shape), tried, left)
             slope, lost = -np.vdot(left, way), np.vdot(noise, abs(way))
             if slope <= lost and not few:
-                break
+                if i > 1 or self.rule.model:
+                    break
+                continue
             steepness: Any = max(slope, lost)
             reach = np.fmin(fall / steepness, longest)
             if step > reach and np.vdot(self._change(way, step), way) >= slope:
