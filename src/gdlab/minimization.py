@@ -49,6 +49,7 @@ def minimize(
     seven digits can meet it, if there are over 12. A gradient that you supply is
     trusted. :func:`diagnose` looks for all these. The test is seldom met in float32, on
     a corner or a staircase, or by a cost that always underflows and has an idle weight.
+    It can be missed where huge terms cancel, or a level valley runs on for ever.
 
     A cost with no minimum may come within rounding of a limit while its weights grow.
     The status is then ``"max_steps"``, though the run may stop early. ``escaped`` says
