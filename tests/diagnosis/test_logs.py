@@ -414,8 +414,9 @@ def test_other_ways_of_saving_a_log_give_the_same_losses(text, tmp_path):
     assert read_log(path).loss.values.tolist() == [2.5, 1.5]
 
 
-def test_a_comma_beside_decimal_points_is_not_guessed(tmp_path):
-    (path := tmp_path / "log.csv").write_text("epoch;loss\n1;2,500\n2;1.5\n")
+@pytest.mark.parametrize("second", ["1.5", "1,204", "987"])
+def test_a_comma_that_may_mark_thousands_is_not_guessed(second, tmp_path):
+    (path := tmp_path / "log.csv").write_text(f"epoch;loss\n1;2,500\n2;{second}\n")
     with pytest.raises(ValueError, match="write a point for the decimals"):
         read_log(path)
 
@@ -428,12 +429,13 @@ def test_a_trainers_closing_row_is_no_nan(last):
     np.testing.assert_array_equal(as_log(frame).loss.values, DEEP[::10])
 
 
-def test_nans_that_pandas_saved_as_blanks_are_mentioned(tmp_path):
-    frame = pd.DataFrame({"step": K, "loss": np.where(K < 250, DEEP, np.nan)})
+@pytest.mark.parametrize("last", [249, 298])
+def test_nans_that_pandas_saved_as_blanks_are_mentioned(last, tmp_path):
+    frame = pd.DataFrame({"step": K, "loss": np.where(last >= K, DEEP, np.nan)})
     frame.to_csv(path := tmp_path / "log.csv", index=False)
     found = gdlab.diagnose(read_log(path))
     assert found.verdict == "unknown"
-    assert "stop at step 249, though the rows go on to 299" in found.summary
+    assert f"stop at step {last}, though the rows go on to 299" in found.summary
 
 
 def test_a_history_saved_from_a_frame_is_read(tmp_path):

@@ -25,6 +25,8 @@ _ONE_OR_TWO = re.compile(
     r"(\d+,\d+(?![\d.])|\d{1,3},\d{3}\.\d*|[1-9]\d{0,2}(\.\d{3})+,\d+(?![\d.])"
     r"|\d{1,3}( 0\d\d|[\xa0\u2009\u202f]\d{3})\b)"
 )
+# A comma that cannot stand between thousands.
+_DECIMAL_COMMA = re.compile(r"\b0,\d|\d,(?!\d{3}\b)\d")
 # A plain space is in doubt too, where something else parts the numbers.
 _SPACED = re.compile(r"(?<![\w.])\d{1,3} \d{3}\b")
 
@@ -107,7 +109,8 @@ def _csv(text: str, name: str, *chosen: str) -> dict[str, list[Any]]:
     places = {own.strip(): table.column(own) for own in table.header if own.strip()}
     # A resumed run may write its header again.
     rows = [row for row in table.rows.values() if row != table.header]
-    if table.delimiter == ";" and not any("." in "".join(row) for row in rows):
+    cells = ";".join(map(";".join, rows))
+    if table.delimiter == ";" and "." not in cells and _DECIMAL_COMMA.search(cells):
         rows = [[cell.replace(",", ".") for cell in row] for row in rows]
     return {own: [row[i] for row in rows] for own, i in places.items()}
 

@@ -14,7 +14,6 @@ from gdlab.diagnosis.logs import Array, Log
 from gdlab.diagnosis.report import HUGE, Diagnosis, Finding, rough
 
 SHORTEST = 10
-_CRAWL = 0.15  # a fall on a straight line, beyond which a run may just be young
 NO_PROOF = (
     "That is no proof of a minimum: a lower loss may lie elsewhere, so compare this "
     "one with a simple baseline."
@@ -81,6 +80,10 @@ class Curve:
     def fall(self, level: float) -> float:
         """The fall from ``level`` to the end, as a share of the larger of the two."""
         return float((level - self.end) / (max(abs(level), abs(self.end)) or 1))
+
+    def crawls(self) -> bool:
+        """Whether it fell too little for a sound run that was merely stopped early."""
+        return self.fall(self.start) < 0.15
 
     def is_conclusive(self) -> bool:
         """Whether the loss fell further than a broken run is likely to take it."""
@@ -152,7 +155,7 @@ def diagnose_log(log: Log) -> Diagnosis:
         return Diagnosis("unknown", text)
     if first.symptom in ("flat", "slow") and not others and not _looks_new(log, first):
         outcomes = (f"{cause}: {sign}" for cause, sign in fitting)
-        if first.symptom == "slow" and Curve(log).fall(Curve(log).start) >= _CRAWL:
+        if first.symptom == "slow" and not Curve(log).crawls():
             text += " A sound run looks like this early on. If this one should be over,"
         else:
             text += f" {RESUMED} If this one is new,"
@@ -213,8 +216,7 @@ def _looks_new(log: Log, sign: Sign) -> bool:
     # With nothing else to go on, the straight line must stand well clear of the noise.
     *_, third, last = curve.quarters
     clear = third - last > 3 * curve.error + 0.1 * (curve.early - last)
-    crawls = curve.fall(curve.start) < _CRAWL
-    return bool(guessing(curve.start, 0.1) and clear and crawls)
+    return bool(guessing(curve.start, 0.1) and clear and curve.crawls())
 
 
 def read(log: Log, entropy: bool = True) -> list[Sign]:

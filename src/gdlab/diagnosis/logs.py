@@ -171,7 +171,7 @@ def _from_columns(table: Any, loss: str | None, validation: str | None) -> Log:
         if re.fullmatch(_HELD_OUT, _plain(name))
     ][:1]
     blank = steps[_lost_at_the_end(chosen["loss"], filled, steps)]
-    if len(logged) == len(losses.values) > 0 and len(blank) > 1:
+    if len(logged) == len(losses.values) > 0 and blank.size:
         doubts.append(
             f"The losses stop at {unit} {losses.steps[-1]:.0f}, though the rows go on "
             f"to {blank[-1]:.0f}. If pandas saved the file, the blanks may be NaNs."
