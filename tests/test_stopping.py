@@ -437,6 +437,19 @@ def test_an_escape_is_remembered_while_rounding_moves_the_weights(seed):
     assert minimize(cost, gdlab.Newton(), start, max_steps=90).escaped
 
 
+@pytest.mark.parametrize("method", [gdlab.Newton(), gdlab.LBFGS()])
+@pytest.mark.parametrize("resumed", [False, True])
+def test_a_class_split_off_early_leaves_no_minimum(method, resumed):
+    X, y = load_iris(return_X_y=True)
+    X = gdlab.add_intercept(X)
+    cost = gdlab.Softmax(X, y)  # a plane splits setosa from the rest
+    start = minimize(cost, gdlab.LBFGS()).theta if resumed else None
+    run = minimize(cost, method, start)
+    assert (run.status, run.escaped) == ("max_steps", True)
+    # The other two overlap, though some of their rows get a loss below 1e-12.
+    assert minimize(gdlab.Softmax(X[50:], y[50:] - 1), method).status == "converged"
+
+
 @pytest.mark.parametrize("strength", [1e-8, 1e-10, 1e-12])
 def test_the_slightest_penalty_leaves_no_escape(strength):
     cost = gdlab.Logistic(gdlab.add_intercept([0, 1, 1, 1]), [1, 0, 1, 1])
