@@ -241,7 +241,7 @@ def _negligible(here: _Probe, weight: float) -> _Negligible:
 def _direction(here: _Probe, i: int, slopes: Array) -> Array:
     """Return axis i of a few weights; of many, the gradient freed of its units."""
     if here.theta.size <= _FEW_WEIGHTS:
-        return np.eye(here.theta.size)[i].reshape(here.theta.shape)
+        return np.asarray(np.eye(here.theta.size)[i].reshape(here.theta.shape))
     # With no columns to show the units, each weight's own size may.
     scale = here.theta**2 if i == 1 and not here.rule.model else 1 / here.rule.units
     return np.asarray(slopes * scale)
