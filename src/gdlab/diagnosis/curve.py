@@ -177,13 +177,16 @@ def diagnose_log(log: Log) -> Diagnosis:
 
 def _why_not_healthy(curve: Curve, log: Log) -> str:
     """Say what a log with no symptom still lacks, if anything."""
-    held = log.validation.values
     if log.doubts:
         return " ".join(log.doubts)
-    if curve.creeps_to_zero() and not len(held):
+    if curve.creeps_to_zero() and not len(log.validation.values):
         return _CREEPS
-    if not curve.is_conclusive():
-        return _CANNOT_TELL
+    return wide_gap(curve, log) if curve.is_conclusive() else _CANNOT_TELL
+
+
+def wide_gap(curve: Curve, log: Log) -> str:
+    """Say so if the validation loss ends far above the training loss."""
+    held = log.validation.values
     if len(held) and held[-1] > max(3 * curve.end, curve.start / 10):
         return (
             f"But the last validation loss, {rough(held[-1], 3)}, is far above it. The "
@@ -552,9 +555,10 @@ def _validation(curve: Curve, log: Log) -> Iterator[Sign]:
     lags = end - curve.end > 0.3 * fall and gain < fall / 2  # whatever the loss's zero
     if clear and (size > (0.08 if gain > 0 else 0.03) or rise > 0.06 * gain > 0):
         lowest = steps[values.argmin()]
+        low, high = _told_apart(values.min(), max(end, values[-1]))
         text = (
-            f"The validation loss rose from its lowest, {rough(values.min(), 3)} at "
-            f"{log.unit} {lowest:.0f}, to about {rough(max(end, values[-1]), 3)}"
+            f"The validation loss rose from its lowest, {low} at "
+            f"{log.unit} {lowest:.0f}, to about {high}"
         )
         falling = curve.fall(np.interp(step, curve.smooth_steps, curve.smooth)) > 0.1
         falling = falling and fall > 0
@@ -573,6 +577,11 @@ def _validation(curve: Curve, log: Log) -> Iterator[Sign]:
             "treats them alike."
         )
         yield Sign(text, "parting")
+
+
+def _told_apart(low: float, high: float) -> tuple[str, str]:
+    digits = next((n for n in range(3, 6) if rough(low, n) != rough(high, n)), 6)
+    return rough(low, digits), rough(high, digits)
 
 
 def _running_mean(values: Array, width: int) -> Array:

@@ -48,12 +48,14 @@ def diagnose_loop(log: Log, looks: list[Look], wiring: Wiring | None) -> Diagnos
     found += [(Note("overfitting", sign.text), sign.step) for sign in parting]
     summary = _story(shown) or f"{loop.curve}."
     if found:
-        return _faulty(summary.removesuffix(curve.LONGER), found, wiring)
+        summary = " ".join([summary.removesuffix(curve.LONGER), *_large_targets(loop)])
+        return _faulty(summary, found, wiring)
     doubts = [sign.text for sign in loop.signs] + [note.text for note in notes]
     if not shown:
         summary = f"{loop.curve}, and the curve shows no symptom."
     suspects = {note.cause for note in notes}
     if doubts := doubts + _advice(loop, "wrong-gradient" in suspects):
+        doubts += _large_targets(loop) + _no_gradient(loop)
         doubts = [doubt for doubt in dict.fromkeys(doubts) if doubt not in summary]
         return Diagnosis("unknown", " ".join([summary, *doubts]))
     summary += f" Nor does anything seen inside, at {len(looks)} of the updates."
@@ -106,21 +108,16 @@ def _advice(loop: Loop, gradient_in_doubt: bool) -> list[str]:
         ]
     if loop.symptoms & {"flat", "slow"} or "noisy" in loop.hints:
         advice += ["Try ten times the rate, and a tenth of it."]
+    if wiring:
+        advice += _leak(loop, set(wiring.shifts))
     if wiring and "nllloss" in wiring.operations and loop.curve.end < 0:
         advice += ["NLLLoss is never negative if it is given log_softmax's result."]
     parts = any(sign.symptom == "parting" for sign in loop.signs)
     if fall := not (loop.hints or parts) and (last_fall(loop) or creeps(loop)):
         advice += [fall]
-    if constant := not loop.hints and fits_a_constant(loop):
-        advice += ["Predicting a constant may do about as well."]
-    elif not loop.symptoms and loop.skill < 0.4:
-        advice += [
-            "By their loss, the few batches looked at do not show it far ahead of a "
-            "constant prediction."
-        ]
+    constant = not loop.hints and fits_a_constant(loop)
     level = not (fall or parts or loop.symptoms or "slow" in loop.hints)
-    if level and (floor := leaves_a_pattern(loop) or ends_high(loop)):
-        advice += [floor]
+    advice += _beside_a_constant(loop, constant, level)
     if loop.symptoms or constant:
         advice += ["Check that each row goes with its target, and fit one small batch."]
     if not wiring and (constant or ("flat" in loop.hints and not loop.matrices)):
@@ -133,6 +130,8 @@ def _advice(loop: Loop, gradient_in_doubt: bool) -> list[str]:
             "Its gradient was not tested, and a wrong one can lead downhill too. "
             "Unless it comes from automatic differentiation, try gdlab.check_gradient."
         ]
+    if not (advice or parts) and (gap := curve.wide_gap(loop.curve, loop.log)):
+        advice += [gap]
     if loop.own_backward:
         advice += [
             f"Test {loop.own_backward}.backward with PyTorch's gradcheck, since a "
@@ -141,6 +140,69 @@ def _advice(loop: Loop, gradient_in_doubt: bool) -> list[str]:
     if loop.symptoms and any("_hh" in name for name in loop.names):
         advice += ["Try shorter sequences too: gradients fade along them, unseen."]
     return advice
+
+
+def _beside_a_constant(loop: Loop, constant: bool, level: bool) -> list[str]:
+    floor = (leaves_a_pattern(loop) or ends_high(loop)) if level else ""
+    behind = not loop.symptoms and loop.skill < 0.4
+    if loop.wiring and loop.wiring.partial and (constant or floor or behind):
+        return [
+            "The model was not seen to give one output, so its last layer's stood in. "
+            "Their differences from row to row explain little of the loss. That is so "
+            "in a sound run whose loss has a high floor, as a VAE's has, and also in a "
+            "collapse: see whether unlike inputs give unlike outputs."
+        ]
+    advice = []
+    if constant:
+        advice += ["Predicting a constant may do about as well."]
+    elif behind:
+        advice += [
+            "By their loss, the few batches looked at do not show it far ahead of a "
+            "constant prediction."
+        ]
+    return [*advice, floor] if floor else advice
+
+
+def _leak(loop: Loop, shifts: set[int | None]) -> list[str]:
+    """A language model that sees its answers has a curve that looks excellent."""
+    if shifts == {0}:
+        return [
+            "Each target is the input token at the same place, which the model need "
+            "only copy. To predict the next token, shift the targets by one."
+        ]
+    if shifts == {1} and loop.skill > 0.75:
+        return [
+            "It predicts the next token so well that it may see it, or know its text "
+            "by heart. Change a sequence's last token: with a causal mask, no earlier "
+            "output changes."
+        ]
+    return []
+
+
+def _large_targets(loop: Loop) -> list[str]:
+    """A network's first outputs are near 1, so a vast loss comes from elsewhere."""
+    wiring, first = loop.wiring, loop.losses[0]
+    new = wiring and wiring.new and loop.is_layered and not wiring.output_size > 3
+    if not (new and 1e4 < first < np.inf):
+        return []
+    return [
+        f"A first loss of {rough(first)} suggests large targets, unless it is a sum. "
+        "Standardise them before changing the rate."
+    ]
+
+
+def _no_gradient(loop: Loop) -> list[str]:
+    """Alone this is no fault, since a model may have parts that it does not use."""
+    wiring = loop.wiring
+    if not (wiring and wiring.passes):
+        return []
+    known = wiring.passes.keys() | wiring.ran.keys() | wiring.left_out
+    if not (idle := [name for name in loop.names if name not in known]):
+        return []
+    return [
+        f"No gradient was seen for {loop.named(*idle)}. Unless that is meant, look for "
+        "no_grad(), or a reentrant checkpoint whose input needs no gradient."
+    ]
 
 
 def _last_operation(wiring: Wiring) -> list[str]:

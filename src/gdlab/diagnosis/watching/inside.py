@@ -325,7 +325,8 @@ def _breakdown(loop: Loop) -> Note:
     data = "a NaN or infinity among the inputs and targets"
     if sure:
         return Note("unstable-formula", f"{text} Rule out {data} too.")
-    text += f" Look first for {data}, and then for log 0, 0/0 or an exp that overflows."
+    text += f" Look first for {data}, and then for log 0, 0/0, an exp that overflows, "
+    text += "or a softmax over a row that is wholly masked."
     return Note("unstable-formula", text, sure=False)
 
 

@@ -70,6 +70,7 @@ class Wiring:
     strangers: int = 0  # the optimiser's parameters that are not the model's
     left_out: set[str] = field(default_factory=set)  # and the other way round
     new: set[str] = field(default_factory=set)  # with PyTorch's initial weights
+    frozen: set[str] = field(default_factory=set)  # at the start
     unregistered: str = ""  # the type of a layer that runs but belongs to neither
     ran: dict[str, str] = field(default_factory=dict)  # in order, with layers' types
     passes: Counter[str] = field(default_factory=Counter)  # updates with a gradient
@@ -80,12 +81,15 @@ class Wiring:
     output_size: float = nan  # at the first step
     operations: set[str] = field(default_factory=set)  # such as "relu", in lower case
     graph_seen: bool = False  # whether the loss was recorded as a tensor
+    partial: bool = False  # whether the last layer's outputs stood in for the model's
     chance: float = nan  # a classifier's accuracy if it guessed
     accuracy: deque[float] = field(default_factory=lambda: deque(maxlen=6))  # of late
     # Of late, its cross-entropy, and that of giving every row the mean probabilities.
     surprise: deque[list[float]] = field(default_factory=lambda: deque(maxlen=6))
     # Of late, how much of the loss turns on the outputs' differences from row to row.
     sway: deque[float] = field(default_factory=lambda: deque(maxlen=6))
+    # Of late, how far the targets lie ahead of the input tokens, if they are those.
+    shifts: deque[int | None] = field(default_factory=lambda: deque(maxlen=6))
     rows: int = 0  # in the latest batch
     parts: int = 1  # the most batches in one update, each with a share of its sway
     errors: deque[Errors] = field(default_factory=lambda: deque(maxlen=16))  # of late

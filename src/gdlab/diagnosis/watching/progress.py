@@ -63,7 +63,8 @@ def last_fall(loop: Loop) -> str:
     So the end is compared with itself, and the rates added up serve as the clock.
     """
     curve = loop.curve
-    if curve.is_conclusive() or loop.classifies_well or loop.skill > 0.9:
+    fitted = loop.skill > 0.9 and not (loop.wiring and loop.wiring.partial)
+    if curve.is_conclusive() or loop.classifies_well or fitted:
         return ""  # a classifier that fits its rows goes on gaining confidence
     spent = np.interp(curve.steps, *_rates(loop)) * np.gradient(curve.steps)
     clock, area = spent.cumsum(), (spent * curve.values).cumsum()

@@ -5,9 +5,11 @@ all modules, and on the parameters, are in place only around the updates looked 
 """
 
 import weakref
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
+from itertools import product
 from math import inf
 from typing import Any
 
@@ -20,6 +22,7 @@ _WITH_UNITS = (nn.Linear, nn.Conv1d, nn.Conv2d, nn.Conv3d)
 _RESHAPING = {"View", "UnsafeView", "Reshape", "Squeeze", "Unsqueeze", "Transpose"}
 _RESHAPING |= {"Permute", "Clone", "ToCopy", "Select", "Slice"}
 _TAKES_LOGITS = {"LogSoftmax": "Softmax", "BinaryCrossEntropyWithLogits": "Sigmoid"}
+_SMOOTHINGS = 0.0, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3  # of labels
 _OPEN_RANGES = {"Relu": (0, inf), "Tanh": (-0.8, 0.8), "Sigmoid": (0.1, 0.9)}
 
 
@@ -45,13 +48,16 @@ class Hooks:
         self._held: set[int] = set()
         self._lasting: list[Any] = []
         self._passing: list[Any] = []
+        self._on_last_layer: list[Any] = []
+        self._gives_outputs = False
         if optimizer is not None:
             self._lasting += [
                 optimizer.register_step_pre_hook(_weakly(self._before_step)),
                 optimizer.register_step_post_hook(_weakly(self._after_step)),
             ]
         # A watcher that is dropped, as by running a cell again, cleans up too.
-        self._detach = weakref.finalize(self, _remove, self._lasting, self._passing)
+        hooks = self._lasting, self._passing, self._on_last_layer
+        self._detach = weakref.finalize(self, _remove, *hooks)
         self._attach()
 
     def close(self) -> None:
@@ -59,6 +65,7 @@ class Hooks:
         self._model = self._optimizer = None
         self._trainable.clear()
         self._arrived.clear()
+        self._tokens.clear()
 
     def learning_rate(self) -> float | None:
         """The largest among the groups. One that is a tensor is not waited for."""
@@ -95,7 +102,7 @@ class Hooks:
         if look := self._looks.on_update(self._records, self._samples):
             self._find_silent_units(look)
         if self._passing:
-            _remove(self._passing)
+            _remove(self._passing, self._on_last_layer)
             # Even an empty table of hooks would call into Python at every backward.
             for weights in self._trainable.values():
                 if not weights._backward_hooks:
@@ -104,9 +111,10 @@ class Hooks:
             self._attach()
 
     def _attach(self) -> None:
-        self._calls = 0
+        self._calls, self._layer_heard = 0, False
         self._cleared: dict[str, bool] = {}
         self._arrived: dict[int, Any] = {}
+        self._tokens: deque[Any] = deque(maxlen=4)  # what the last embeddings read
         parameters = list(self._model.named_parameters())
         self._names = {id(w): name for name, w in parameters}
         if self._optimizer is not None:
@@ -126,6 +134,7 @@ class Hooks:
         }
         if not (self.wiring.steps or self._records):
             self.wiring.new = {n for n, w in self._trainable.items() if _is_new(w)}
+            self.wiring.frozen = {n for n, w in parameters if not w.requires_grad}
         for name, weights in self._trainable.items():
             hook = partial(_weakly(self._on_gradient), name, weakref.ref(weights))
             self._passing.append(weights.register_hook(hook))
@@ -205,19 +214,42 @@ class Hooks:
                     self.wiring.faint_inputs = _faint_features(inputs[0])
 
     def _after_forward(self, module: Any, inputs: Any, output: Any) -> None:
-        if module is self._model and _training():
+        if not _training():
+            return
+        if isinstance(module, nn.Embedding) and inputs and inputs[0].ndim == 2:
+            self._tokens.append(inputs[0])
+        if module is self._model:
             self._inside, self._calls = False, self._calls + 1
             self.wiring.parts = max(self.wiring.parts, self._calls)
-            if self._calls == 1 and getattr(output, "grad_fn", None) and output.ndim:
-                if not (self._records or self.wiring.steps):
-                    self.wiring.own_backward = _own_backward(output.grad_fn)
-                last = _name(_past_reshaping(output.grad_fn))
-                output.register_hook(
-                    partial(_weakly(self._on_output), output.detach(), last)
-                )
-                given = _few_rows(inputs[0], len(output)) if inputs else None
-                if given is not None:
-                    output.register_hook(partial(_weakly(self._on_errors), given))
+            if self._calls == 1 and len(outputs := _traced(output)) == 1:
+                self._follow_outputs(inputs, *outputs)
+        if not (self._gives_outputs or self._layer_heard):
+            self._follow_layer(module, output)
+
+    def _follow_outputs(self, inputs: Any, output: Any) -> None:
+        self._gives_outputs = True
+        _remove(self._on_last_layer)
+        if not (self._records or self.wiring.steps):
+            self.wiring.own_backward = _own_backward(output.grad_fn)
+        last = _name(_past_reshaping(output.grad_fn))
+        output.register_hook(partial(_weakly(self._on_output), output.detach(), last))
+        if inputs and (given := _few_rows(inputs[0], len(output))) is not None:
+            output.register_hook(partial(_weakly(self._on_errors), given))
+
+    def _follow_layer(self, module: Any, output: Any) -> None:
+        """Let the last layer stand in, if a model gives several outputs, or none."""
+        ours = any(id(w) in self._names for w in module.parameters(recurse=False))
+        if ours and (outputs := _traced(output)):
+            _remove(self._on_last_layer)
+            hook = partial(_weakly(self._on_layer), outputs[0].detach())
+            self._on_last_layer.append(outputs[0].register_hook(hook))
+
+    def _on_layer(self, output: Any, gradient: Any) -> None:
+        """It may feed only one term of the loss, so it can show no success."""
+        self._layer_heard = self.wiring.partial = True
+        if gradient is not None and output.is_floating_point() and output.numel() >= 8:
+            with suppress(RuntimeError):
+                self._compare_with_a_constant(*_tables(output, gradient), last="")
 
     def _on_errors(self, inputs: Any, gradient: Any) -> None:
         if (slopes := _few_rows(gradient, len(gradient))) is not None:
@@ -226,34 +258,24 @@ class Hooks:
 
     def _on_output(self, output: Any, last: str, gradient: Any) -> None:
         """Learn of the loss and the labels from the gradient at the model's output."""
-        if not output.is_floating_point() or output.numel() < 8:
+        if gradient is None or not output.is_floating_point() or output.numel() < 8:
             return
-        p, g = output.float(), gradient.detach().float()
-        if p.ndim == 1:
-            p, g = p[:, None], g[:, None]
+        p, g = _tables(output, gradient)
         wiring, batch = self.wiring, p.ndim == 2 and len(p) >= 8
         with suppress(RuntimeError):
-            if batch and not self._records and not wiring.steps:
+            axes = _class_axes(g)
+            if (batch or axes) and not self._records and not wiring.steps:
                 wiring.output_size = float(p.abs().mean())
             wiring.ending = last
             if last in _OPEN_RANGES:
                 wiring.held.append(_held(p, g, *_OPEN_RANGES[last]))
-            # Cross-entropy's gradient is probabilities less labels, which add up to 0.
-            axes = [a for a in (-1, 1) if g.sum(a).abs().sum() < 0.01 * g.abs().sum()]
-            scores = axes and not self._takes_no_scores(last)
-            if scores and p.numel() > p.shape[axes[0]]:
-                wiring.surprise.append(_surprise(p, g, axes[0]))
-            if batch and scores:
+            if self._compare_with_a_constant(p, g, last) and batch:
                 labels = g.argmin(1)
                 right = (labels == p.argmax(1)) | ~g.any(1)
                 wiring.accuracy.append(float(right.float().mean()))
                 wiring.chance = 1 / p.shape[1]
                 if wiring.batch_classes.total() < 200:
                     wiring.batch_classes[_few_classes(labels, p.shape[1])] += 1
-            elif len(p) >= 8 and not wiring.surprise:
-                # A row counts if it would gain by moving further from the mean output.
-                wiring.sway.append(2 * float((g * (p.mean(0) - p)).relu().sum()))
-                wiring.rows = len(p)
             squash, axis = ("Softmax", axes[0]) if axes else ("Sigmoid", -1)
             rows = (t[:64].movedim(axis, -1).flatten(0, -2)[:256] for t in (p, g))
             if _squashed_twice(squash, last == squash, *rows):
@@ -266,12 +288,43 @@ class Hooks:
             ):
                 wiring.one_target += _ignores_targets(p[:, 0], g[:, 0])
 
+    def _compare_with_a_constant(self, p: Any, g: Any, last: str) -> bool:
+        """Note what the rows gain by differing, and say if they are class scores."""
+        wiring, axes = self.wiring, _class_axes(g)
+        scores = bool(axes) and not self._takes_no_scores(last)
+        if scores and p.numel() > p.shape[axes[0]]:
+            wiring.surprise.append(_surprise(p, g, axes[0]))
+            wiring.shifts.append(_shift_of_targets(self._tokens, g, axes[0]))
+        elif len(p) >= 8 and not wiring.surprise:
+            # A row counts if it would gain by moving further from the mean output.
+            wiring.sway.append(2 * float((g * (p.mean(0) - p)).relu().sum()))
+            wiring.rows = len(p)
+        return scores
+
     def _takes_no_scores(self, last: str) -> bool:
         """Whether the outputs go to another loss, whose slopes may also cancel."""
         operations, unseen = self.wiring.operations, not self.wiring.graph_seen
         entropy = operations & {"logsoftmax", "logsumexp"} or (self._records and unseen)
         bounded = last in ("Softmax", "Sigmoid", "Tanh")
         return (bounded or "binarycrossentropy" in operations) and not entropy
+
+
+def _traced(output: Any) -> list[Any]:
+    """The arrays that autograd follows, in a tensor, or a tuple or dict of them."""
+    output = list(output.values()) if isinstance(output, Mapping) else output
+    parts = output if isinstance(output, tuple | list) else [output]
+    return [x for x in parts if getattr(x, "grad_fn", None) and x.ndim]
+
+
+def _tables(output: Any, gradient: Any) -> tuple[Any, Any]:
+    p, g = output.float(), gradient.detach().float()
+    return (p[:, None], g[:, None]) if p.ndim == 1 else (p, g)
+
+
+def _class_axes(gradient: Any) -> list[int]:
+    """Cross-entropy's gradient is probabilities less labels, which add up to 0."""
+    size = gradient.abs().sum()
+    return [a for a in (-1, 1) if gradient.sum(a).abs().sum() < 0.01 * size]
 
 
 def _few_rows(batch: Any, rows: int) -> Any:
@@ -321,6 +374,17 @@ def _surprise(logits: Any, gradient: Any, axis: int) -> list[float]:
     return [-float((y * q.clamp(min=1e-9).log()).sum()) for q in (p, p.mean(0))]
 
 
+def _shift_of_targets(inputs: Iterable[Any], gradient: Any, axis: int) -> int | None:
+    """Return 0 if the targets are the input tokens, and 1 if they are the next ones."""
+    labels, counted = gradient.argmin(axis).flatten(), gradient.any(axis).flatten()
+    for tokens, (shift, along) in product(inputs, [(0, 0), (1, 0), (1, 1)]):
+        if tokens.numel() == len(labels):
+            same = tokens.roll(-shift, along).flatten().to(labels.device) == labels
+            if same[counted].float().mean() > (0.75 if shift else 0.99):
+                return int(shift)
+    return None
+
+
 def _squashed_twice(squash: str, already: bool, outputs: Any, gradient: Any) -> bool:
     """Whether this is the gradient of a cross-entropy that squashes probabilities."""
     counted, softmax = gradient.any(1), squash == "Softmax"  # padding is not counted
@@ -336,7 +400,8 @@ def _squashed_twice(squash: str, already: bool, outputs: Any, gradient: Any) -> 
             p * (d - ((p * d).sum(1, True) if softmax else p * d)) for d in slopes
         ]
     # At the outputs: one cross-entropy, and a robust loss far from its targets.
-    twice, *sound = (_angle(gradient, d) for d in [*slopes, p - y, gradient.sign()])
+    smoothed = (p - torch.lerp(y, y.mean(), share) for share in _SMOOTHINGS)
+    twice, *sound = (_angle(gradient, d) for d in [*slopes, *smoothed, gradient.sign()])
     return twice < min(1e-3, *(0.1 * angle for angle in sound))
 
 

@@ -43,11 +43,12 @@ def wrong_input_to_the_loss(wiring: Wiring) -> Notes:
 
 def _uncleared(loop: Loop, wiring: Wiring) -> Notes:
     # Accumulation differs: its gradients are cleared once between two updates.
+    moves = 0 if wiring.searches else 0.7 * len(loop.looks)  # a search may give up
     names = [
         name
         for name, count in wiring.uncleared.items()
         if count >= max(3, 0.7 * wiring.passes[name])
-        and np.count_nonzero(loop.history(name, "change")) > 0.7 * len(loop.looks)
+        and np.count_nonzero(loop.history(name, "change")) > moves
     ]
     if names:
         text = (
@@ -124,7 +125,8 @@ def _layers_left_behind(loop: Loop, wiring: Wiring) -> Notes:
             "requires_grad_(False)."
         )
         # That is also a way to freeze the body of a network that was trained before.
-        slip = wiring.new & set(omitted) or wiring.strangers or reached[-1] in omitted
+        meant_to_train = (wiring.new | wiring.frozen) & set(omitted)
+        slip = meant_to_train or wiring.strangers or reached[-1] in omitted
         yield Note("not-updated", text, bool(slip or loop.symptoms))
     ran = [n for n in wiring.ran if n in loop.names and n not in wiring.left_out]
     if reached and (cut := [name for name in ran if name not in reached]):
@@ -171,7 +173,12 @@ def _copies(loop: Loop) -> Notes:
     # A normalising layer's gains begin equal, and Adam's first step keeps them so.
     kinds = loop.wiring.ran if loop.wiring else {}
     norms = [name for name, kind in kinds.items() if "Norm" in kind]
-    if len(last) > 1 and lasting:
+    if len(zeros) > 1 and lasting and len(zeros) == len(last):
+        text = f"Both '{zeros[0]}' and '{zeros[1]}' began at zero, and get no gradient."
+        cure = "Of two matrices that multiply, start at least one at random, with a "
+        cure += "deviation of about 1/√(number of inputs), or 0.1 for an embedding."
+        yield Note("symmetric-start", text, cure=cure)
+    elif len(last) > 1 and lasting:
         # PyTorch's last layer has its outputs as units, and reads the copies.
         ends = loop.matrices[-1:] if loop.wiring else []
         named = loop.named(*(name for name in last if name not in ends))

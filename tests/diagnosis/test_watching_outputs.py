@@ -1,0 +1,144 @@
+"""Watched models that give a dict, several outputs, or only a loss."""
+
+import numpy as np
+import pytest
+
+import gdlab
+
+
+def diagnosed(torch, model, loss_of, steps=300, optimizer=None, before=None):
+    optimizer = optimizer or torch.optim.Adam(model.parameters(), 0.01)
+    with gdlab.watch(model, optimizer) as watcher:
+        for step in range(steps):
+            if before:
+                before(step)
+            loss = loss_of()
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+            watcher.record(loss)
+    return gdlab.diagnose(watcher)
+
+
+@pytest.fixture
+def nn(torch):
+    torch.manual_seed(0)
+    return torch.nn
+
+
+def mlp(nn, inputs, outputs):
+    return nn.Sequential(nn.Linear(inputs, 24), nn.Tanh(), nn.Linear(24, outputs))
+
+
+PACKINGS = {
+    "dict": lambda scores, loss: {"loss": loss, "logits": scores},
+    "tuple": lambda scores, loss: (loss, scores),
+    "several": lambda scores, loss: (loss, scores, 2 * scores),
+    "loss": lambda scores, loss: (loss,),
+}
+
+
+@pytest.mark.parametrize("packing", PACKINGS)
+@pytest.mark.parametrize("related", [True, False])
+def test_learning_only_the_shares_is_not_healthy(torch, nn, packing, related):
+    class Model(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.body = mlp(nn, 4, 8)
+
+        def forward(self, *, X, y):
+            scores = self.body(X)
+            return PACKINGS[packing](scores, nn.functional.cross_entropy(scores, y))
+
+    def loss():
+        X = torch.randn(64, 4)
+        y = ((X if related else torch.randn(64, 4))[:, 0] > 0).long()
+        result = model(X=X, y=y ^ (torch.rand(64) < 0.02))
+        return result["loss" if packing == "dict" else 0]
+
+    diagnosis = diagnosed(torch, model := Model(), loss, steps=600)
+    assert diagnosis.verdict == ("healthy" if related else "unknown")
+    words = "a constant" if packing in ("dict", "tuple") else "last layer's stood in"
+    assert related or words in diagnosis.summary
+
+
+def test_towers_that_collapse_are_not_healthy(torch, nn):
+    towers = nn.ModuleList([mlp(nn, 6, 8), mlp(nn, 6, 8)])
+
+    def loss():  # with no negative pairs
+        X = torch.randn(64, 6)
+        return -nn.functional.cosine_similarity(towers[0](X), towers[1](-X)).mean()
+
+    diagnosis = diagnosed(torch, towers, loss)
+    assert diagnosis.verdict == "unknown"
+    assert "collapse" in diagnosis.summary
+
+
+@pytest.mark.parametrize(
+    ("shift", "peeks", "words"),
+    [(0, False, ["shift the"]), (1, True, ["causal mask"]), (1, False, [])],
+)
+def test_a_language_model_that_sees_its_targets(torch, nn, shift, peeks, words):
+    class Model(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.embed, self.head = nn.Embedding(12, 16), nn.Linear(16, 12)
+
+        def forward(self, tokens):
+            return self.head(self.embed(tokens).roll(-peeks, 1))
+
+    def loss():
+        tokens = (1 + (torch.rand(16, 21) < 0.5)).cumsum(1) % 12  # up by 1 or 2
+        scores = model(tokens[:, :20]).flatten(0, 1)
+        return nn.functional.cross_entropy(scores, tokens[:, shift:][:, :20].flatten())
+
+    diagnosis = diagnosed(torch, model := Model(), loss)
+    doubts = [w for w in ("shift the", "causal mask") if w in diagnosis.summary]
+    assert doubts == words
+
+
+@pytest.mark.parametrize("smoothing", [0.05, 0.1, 0.2])
+def test_smoothed_labels_are_no_second_softmax(torch, nn, smoothing):
+    # With one class in a batch and scores nearly alike, the two slopes are close.
+    for spread in np.geomspace(1e-3, 0.3, 12):
+        model = nn.Linear(4, 10)
+        nn.init.normal_(model.weight, std=spread)
+        nn.init.zeros_(model.bias)
+
+        def loss(model=model):
+            scores, y = model(torch.randn(32, 4)), torch.full((32,), 3)
+            return nn.functional.cross_entropy(scores, y, label_smoothing=smoothing)
+
+        optimizer = torch.optim.SGD(model.parameters(), 0.1)
+        assert (
+            "double-softmax" not in diagnosed(torch, model, loss, 30, optimizer).causes
+        )
+
+
+def test_a_layer_thawed_but_not_given_to_the_optimiser(torch, nn):
+    model = mlp(nn, 4, 4)
+    nn.init.normal_(model[0].weight)  # as if trained before
+    model[0].requires_grad_(False)
+
+    def loss():
+        X = torch.randn(64, 4)
+        return nn.functional.cross_entropy(model(X), X.argmax(1))
+
+    diagnosis = diagnosed(
+        torch,
+        model,
+        loss,
+        optimizer=torch.optim.Adam(model[2].parameters(), 0.03),
+        before=lambda step: model[0].requires_grad_(step > 20),
+    )
+    assert diagnosis.causes == ["not-updated"]
+
+
+def test_large_targets_are_mentioned(torch, nn):
+    model = mlp(nn, 4, 1)
+
+    def loss():
+        X = torch.randn(64, 4)
+        return nn.functional.mse_loss(model(X), 2000 + 300 * X[:, :1])
+
+    assert "large targets" in diagnosed(torch, model, loss).summary
