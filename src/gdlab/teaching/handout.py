@@ -31,6 +31,8 @@ class Handout:
     exercises: list[Exercise]
     copies: dict[str, Copy]
     part_marks: bool = False
+    revised: str = ""
+    """When this revision was made, in UTC, or nothing for the original."""
 
     @property
     def roster(self) -> list[str]:
@@ -62,6 +64,7 @@ def read_handout(path: Path) -> Handout:
     fields = ["format", "id", "title", "seed", "exercises", "copies"]
     version, name, title, seed, stored, copies = load(path, *fields)
     part_marks = version > 1 and load(path, "part_marks")[0]
+    (revised,) = load(path, revised="")
     try:
         exercises = [
             replace(
@@ -72,4 +75,4 @@ def read_handout(path: Path) -> Handout:
         copies = {student: Copy(**copy) for student, copy in copies.items()}
     except (KeyError, TypeError, ValueError) as error:
         raise ValueError(f"{path} is damaged ({error!r})") from error
-    return Handout(name, title, seed, exercises, copies, part_marks)
+    return Handout(name, title, seed, exercises, copies, part_marks, revised)

@@ -36,12 +36,12 @@ def save(path: Path, content: dict[str, Any], version: int = 1) -> None:
     write_text(path, json.dumps({"format": version, **content}, indent=1) + "\n")
 
 
-def load(path: Path, *fields: str) -> list[Any]:
-    """Return the named fields of a file that ``save`` wrote."""
+def load(path: Path, *fields: str, **optional: Any) -> list[Any]:
+    """Return the named fields of a file that ``save`` wrote, and then optional ones."""
     try:
-        content = json.loads(path.read_text("utf-8-sig"))
+        content = optional | json.loads(path.read_text("utf-8-sig"))
         if content["format"] <= FORMAT:
-            return [content[name] for name in fields]
+            return [content[name] for name in [*fields, *optional]]
     except (ValueError, KeyError, TypeError) as error:
         raise ValueError(f"{path} is damaged ({error!r})") from error
     raise ValueError(f"{path} is in a newer format than this gdlab reads; upgrade it")

@@ -26,6 +26,9 @@ class Doubt(StrEnum):
     LIMIT = auto()
     NOT_RUN = auto()
     NEW_WORK = auto()
+    OLD_COMMENT = auto()
+    OVERTAKEN = auto()
+    """The automatic marks have risen since an entry was made."""
     POINTS = auto()
     """They have changed since a mark was entered."""
     REVISED = auto()

@@ -139,7 +139,8 @@ def _examined(
     except ValueError as error:
         findings = only(Doubt.FILE, str(error))
     else:
-        attempt = replace(attempt, written=notebook.written(handout))
+        text = digest(*(cell.text for cell in notebook.cells if cell.text.strip()))
+        attempt = replace(attempt, written=notebook.written(handout), text=text)
         if attempt.stamp in (stamp, limited) and not afresh:
             return attempt
         try:

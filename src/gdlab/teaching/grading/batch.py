@@ -68,7 +68,10 @@ def grade_class(
         and (row.student, row.counted.number) not in sent
         and any((row.student, attempt.number) in sent for attempt in row.attempts)
     ]:
-        yield f"Another attempt than this batch's counts for {', '.join(passed_over)}."
+        yield (
+            f"Another attempt than this batch's counts for {', '.join(passed_over)}. "
+            "To choose one, enter its number under attempt."
+        )
     yield from _regrading(handout, rows, regrade)
     sheet.write(rows)
     for row in rows:

@@ -21,22 +21,26 @@ _OURS += ["feedback", "pencil", "results"]
 def open_record(out: Path, handout: Handout) -> Record:
     """Return the record in ``out``, if nothing there belongs to other work."""
     if (out / LABEL).exists():
-        version, owner = load(out / LABEL, "format", "handout")
+        version, owner, revised = load(out / LABEL, "format", "handout", revised="")
         if owner != handout.id:
             raise ValueError(
                 f"{out} has another handout's grades. If this one corrects it, make it "
                 "with gdlab handout --revise, which keeps your marks; else change --out"
             )
+        if handout.revised < revised:
+            raise ValueError(
+                f"{out} was graded with a later revision of this handout, made on "
+                f"{revised[:10]}: give that one's folder. To undo a correction, "
+                "revise the handout once more"
+            )
     else:
-        version = 0
+        version, revised = 0, ""
         if taken := [out / name for name in _OURS if (out / name).exists()]:
             raise ValueError(f"{taken[0]} would be overwritten; choose another --out")
-    if version < 2:
-        if not (out / RECORD).exists():
-            write_text(
-                out / RECORD, as_lines(*_format_1(out, handout)) if version else ""
-            )
-        save(out / LABEL, {"handout": handout.id}, 2)
+    if version < 2 and not (out / RECORD).exists():
+        write_text(out / RECORD, as_lines(*_format_1(out, handout)) if version else "")
+    if version < 2 or revised != handout.revised:
+        save(out / LABEL, {"handout": handout.id, "revised": handout.revised}, 2)
     return Record(out / RECORD)
 
 

@@ -1,8 +1,10 @@
 """Each student's marks, worked out afresh from the attempts and the hand entries."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from gdlab.datasets.reading import fold
+from gdlab.exercises.source import Exercise
 from gdlab.teaching.examining.findings import Doubt, Findings, Reason, only
 from gdlab.teaching.grading.record import Attempt, Entry, Record
 from gdlab.teaching.handout import Handout
@@ -34,6 +36,14 @@ class Row:
     def hand_mark(self, exercise: str) -> str | None:
         """Return what was entered as an exercise's mark. Empty text withholds it."""
         return self.entered.get(mark_column(exercise))
+
+    def first_like(self, number: str) -> str:
+        """Return the first attempt with the same content. An entry holds for both."""
+        contents = {number_of(attempt): attempt.content for attempt in self.attempts}
+        alike = (
+            n for n, content in contents.items() if content == contents.get(number)
+        )
+        return next(alike, number)
 
     @property
     def adjustment(self) -> float:
@@ -118,7 +128,10 @@ def _row(handout: Handout, record: Record, student: str) -> Row:
         findings = only(Doubt.ABSENT, "no submission")
     row = Row(student, attempts, newest, counted, findings, entered)
 
-    # Each with what makes it a new doubt, although one like it has been settled.
+    for e in handout.exercises:
+        typed = row.hand_mark(e.id)
+        row.marks[e.id] = _earned(findings, e) if typed is None else read_number(typed)
+
     reasons = dict.fromkeys(findings.reasons, "")
     stamped = findings.verdicts and not (
         findings.inherited or findings.has(Doubt.LIMIT)
@@ -126,29 +139,76 @@ def _row(handout: Handout, record: Record, student: str) -> Row:
     if counted and stamped and counted.stamp != (stamp := counted.stamp_for(handout)):
         words = f"marked before the handout was revised: grade {counted.notebook} again"
         reasons[Reason(Doubt.REVISED, words)] = stamp
-    if chosen and entries["attempt"].about != [number_of(newest)]:
-        words = f"attempt {number_of(newest)} came after you chose {chosen.number}"
-        reasons[Reason(Doubt.NEW_WORK, words)] = ""
-    for e in handout.exercises:
-        verdict = findings.verdicts.get(e.id)
-        row.marks[e.id] = earned = verdict.mark(e.points) if verdict else None
-        if not (typed := entries.get(mark_column(e.id))):
-            continue
-        row.marks[e.id] = mark = read_number(typed.text)
-        if typed.text and typed.about != [number_of(counted)]:
-            words = "your mark was entered for other work"
-            words += "" if earned is None else f" (this earns {earned:g})"
-            reasons[Reason(Doubt.NEW_WORK, words, e.id)] = ""
-        then = record.shown[student][typed.version].points.get(typed.column, e.points)
-        if mark and (then != e.points or mark > round(e.points, 4)):
-            words = f"points have changed since your entry (it is out of {e.points:g})"
-            reasons[Reason(Doubt.POINTS, words, e.id)] = f"{typed.version} {e.points}"
-    numbers = number_of(counted), number_of(newest)
+    reasons |= dict(_overtaken_entries(handout, record, row, entries))
+    about = [row.first_like(number_of(attempt)) for attempt in (counted, newest)]
+    worth = {e.id: round(e.points, 4) for e in handout.exercises}
+    too_high = {name for name, mark in row.marks.items() if (mark or 0) > worth[name]}
     for reason, occasion in reasons.items():
-        key = doubt_key(reason.kind, reason.exercise, *numbers) + occasion
-        if key not in settled:
+        key = doubt_key(reason.kind, reason.exercise, *about) + occasion
+        impossible = reason.kind == Doubt.POINTS and reason.exercise in too_high
+        if impossible or key not in settled:
             row.doubts[reason] = key
     return row
+
+
+def _overtaken_entries(
+    handout: Handout, record: Record, row: Row, entries: dict[str, Entry]
+) -> Iterator[tuple[Reason, str]]:
+    """Yield each entry whose grounds have changed since it was made.
+
+    With each goes what makes it a new doubt, although one like it has been settled.
+    """
+
+    def is_stale(column: str, attempt: Attempt | None) -> bool:
+        if not ((entry := entries.get(column)) and entry.text):
+            return False
+        return [*map(row.first_like, entry.about)] != [
+            row.first_like(number_of(attempt))
+        ]
+
+    def gain(column: str, e: Exercise) -> float:
+        then = record.found_then[row.student, column]
+        return (_earned(row.findings, e) or 0) - (_earned(then, e) or 0)
+
+    chosen = row.entered.get("attempt")
+    if chosen == number_of(row.counted) and is_stale("attempt", row.newest):
+        words = f"attempt {number_of(row.newest)} came after you chose {chosen}"
+        yield Reason(Doubt.NEW_WORK, words), ""
+    for e in handout.exercises:
+        if (mark := row.marks[e.id]) is None or row.hand_mark(e.id) is None:
+            continue
+        typed, earned = entries[mark_column(e.id)], _earned(row.findings, e)
+        if is_stale(typed.column, row.counted):
+            words = "your mark was entered for other work"
+            words += "" if earned is None else f" (this earns {earned:g})"
+            yield Reason(Doubt.NEW_WORK, words, e.id), ""
+        elif earned and earned > mark and gain(typed.column, e) > 0:
+            words = (
+                f"since you entered {mark:g}, the answer has come to earn {earned:g}"
+            )
+            yield Reason(Doubt.OVERTAKEN, words, e.id), f"{earned}"
+        shown = record.shown[row.student][typed.version]
+        then = shown.points.get(typed.column, e.points)
+        if mark and (then != e.points or mark > round(e.points, 4)):
+            words = f"points have changed since your entry (it is out of {e.points:g})"
+            yield Reason(Doubt.POINTS, words, e.id), f"{typed.version} {e.points}"
+    if row.adjustment > 0:
+        automatic = (e for e in handout.exercises if row.hand_mark(e.id) is None)
+        if (rise := sum(max(0, gain("adjustment", e)) for e in automatic)) > 0:
+            words = "marks have risen since your adjustment"
+            yield (
+                Reason(Doubt.OVERTAKEN, words),
+                f"{entries['adjustment'].version}{rise}",
+            )
+    for name in ["", *row.marks]:
+        if is_stale(f"{name} comment".strip(), row.counted):
+            words = "your comment was written for other work"
+            yield Reason(Doubt.OLD_COMMENT, words, name), ""
+
+
+def _earned(findings: Findings, exercise: Exercise) -> float | None:
+    verdict = findings.verdicts.get(exercise.id)
+    return verdict.mark(exercise.points) if verdict else None
 
 
 def _newest(attempts: list[Attempt]) -> Attempt | None:

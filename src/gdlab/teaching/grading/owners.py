@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import PurePosixPath
 
 from gdlab.datasets.reading import fold
@@ -51,12 +52,14 @@ class Owners:
             elif a.notebook:
                 path = PurePosixPath(a.notebook)
                 self.homes[fold(_stem(path))][str(path.parent)] = a.student
+        self.loose = [a for a in earlier if a.notebook and not a.sender]
         self.notes: list[str] = []
 
     def sort_out(self, files: Sequence[File]) -> list[Submission]:
         self.folders: dict[str, set[str]] = defaultdict(set)
         for path in (file.path for file in files if file.is_notebook):
             self.folders[fold(_stem(path))].add(str(path.parent))
+        self._follow_moved_folders(files)
         found: dict[str, Submission] = {}
         # Notebooks come first, so that other files can follow them.
         for file in sorted(files, key=lambda file: not file.is_notebook):
@@ -72,6 +75,21 @@ class Owners:
                 submission = found.setdefault(student, Submission(student, team))
                 submission.files[file] = sender
         return list(found.values())
+
+    def _follow_moved_folders(self, files: Sequence[File]) -> None:
+        """See by known files if a batch has one folder more on top, or one less."""
+        batch = {file.path: file.fingerprint for file in files if file.is_notebook}
+        moves = set()
+        for attempt in self.loose:
+            old, work = PurePosixPath(attempt.notebook), attempt.work[0]
+            for new in (p for p, w in batch.items() if w == work != batch.get(old)):
+                depth = min(len(old.parts), len(new.parts))
+                if old.parts[-depth:] == new.parts[-depth:] and len(new.parts) > 1:
+                    moves.add((old.parents[depth - 1], new.parents[depth - 1]))
+        for homes, (old, new) in product(self.homes.values(), sorted(moves)):
+            for folder, student in list(homes.items()):
+                if (path := PurePosixPath(folder)).is_relative_to(old):
+                    homes.setdefault(str(new / path.relative_to(old)), student)
 
     def _owners(self, file: File, sender: Sender | None) -> list[str]:
         if not sender:

@@ -34,6 +34,14 @@ class Attempt:
     """While this is unchanged, the notebook need not run again."""
     findings: Findings = field(default_factory=Findings)
     written: dict[str, str] = field(default_factory=dict)
+    text: str = ""
+    """A fingerprint of the notebook's cells, which saving it again does not change."""
+
+    @property
+    def content(self) -> list[str]:
+        """All that a marker reads: the cells, and the files beside them."""
+        texts = {self.notebook: self.text} if self.text else {}
+        return sorted((self.files | texts).values())
 
     @property
     def work(self) -> list[str]:
@@ -95,6 +103,8 @@ class Record:
         self._attempts: dict[str, dict[int, Attempt]] = defaultdict(dict)
         self.shown: dict[str, dict[str, Shown]] = defaultdict(dict)
         self.entries: dict[str, list[Entry]] = defaultdict(list)
+        self.found_then: dict[tuple[str, str], Findings] = {}
+        """By student and column, what the grader had found at the last entry there."""
         data = path.read_bytes()
         self._size = len(data)
         for number, line in enumerate(data.splitlines(), start=1):
@@ -138,6 +148,9 @@ class Record:
             self.shown[fact.student][fact.version] = fact
         else:
             self.entries[fact.student].append(fact)
+            attempts = self.attempts(fact.student)
+            in_view = (a.findings for a in attempts if [str(a.number)] == fact.about)
+            self.found_then[fact.student, fact.column] = next(in_view, Findings())
 
 
 def as_lines(*facts: Fact) -> str:

@@ -50,6 +50,7 @@ class Sheet:
         self.headings |= {name: f"gdlab {name}" for name in clashes}
         self.typed: dict[str, Cells] = {}
         self.left_out: list[str] = []
+        self.replaced: list[str] = []
 
     def take_entries(self) -> None:
         """Record every edit, or none and an error that says what to change."""
@@ -92,7 +93,20 @@ class Sheet:
             except ValueError as error:
                 raise ValueError(f"{where}: {error} (the row of {student})") from None
             self.typed[student] = cells
+        self.replaced += filter(None, map(self._conflict, entries))
         self.record.add(*entries)
+
+    def _conflict(self, new: Entry) -> str:
+        """Say so if an entry replaces one that its copy of the sheet did not show."""
+        entries = self.record.entries.get(new.student, [])
+        old = next((e.text for e in reversed(entries) if e.column == new.column), "")
+        seen = self.record.shown[new.student][new.version].cells.get(new.column, "")
+        if old in (seen, new.text, "", AUTO, GRADED):
+            return ""
+        return (
+            f"Two copies of the sheet differ on {new.column} for {new.student}. "
+            f"The one saved last counts: {new.text!r} replaces {old!r}."
+        )
 
     def _header(self, table: Table) -> list[str]:
         """Return the columns as the record spells them, with none for a repeat."""
@@ -169,7 +183,7 @@ class Sheet:
 
     def changes(self, rows: Sequence[Row]) -> Iterator[str]:
         """Yield each way in which the marks differ from those last written or saved."""
-        yield from self.left_out
+        yield from self.left_out + self.replaced
         watched = [*self.points, "out of", "status", "late", "adjustment"]
         watched += ["attempt", "attempts"]
         for row in rows:
@@ -188,6 +202,7 @@ class Sheet:
                 if text not in (now.get(column, ""), before.get(column), AUTO)
                 and column not in _WORKED_OUT
                 and (text or column not in ("status", "attempt"))
+                and not (column == "status" and text == GRADED and self._is_fresh(row))
             ]:
                 yield (
                     f"The row for {row.student} was saved from an older copy; open "
@@ -213,6 +228,11 @@ class Sheet:
             lines.append([cells.get(column, "") for column in header])
         self.record.add(*fresh)
         write_table(self.path, ([as_text(cell) for cell in line] for line in lines))
+
+    def _is_fresh(self, row: Row) -> bool:
+        """Whether the row's last entry was made in its latest version."""
+        last, entries = self._last(row.student), self.record.entries.get(row.student)
+        return bool(last and entries and entries[-1].version == last.version)
 
     def _last(self, student: str) -> Shown | None:
         return next(reversed(self.record.shown.get(student, {}).values()), None)

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,7 @@ def revise_handout(
     known = Names(old.roster)
     students = old.roster + [student for student in roster if not known.exact(student)]
     revised = replace(old, exercises=exercises, part_marks=part_marks or old.part_marks)
+    revised = replace(revised, revised=datetime.now(UTC).isoformat("T", "microseconds"))
     return _with_copies(revised, students, digest(old.seed, "revision"))
 
 

@@ -1,0 +1,131 @@
+"""Entries hold for the same work in a later batch, and are doubted otherwise."""
+
+import shutil
+
+import pytest
+
+from tests.teaching.classroom import HALF
+from tests.teaching.test_revising import PENCIL, answer, set_work
+
+
+@pytest.fixture
+def faulty(tmp_path):
+    """Al's right answer, failed by a wrong key."""
+    course = set_work(tmp_path, "week", factor=3)
+    answer(course)
+    course.grade()
+    course.enter("al", {PENCIL: "3"})
+    return course
+
+
+def mend(course, **options):
+    return set_work(course.root, "mended", "--revise", course.handout, **options)
+
+
+def test_the_old_handout_cannot_undo_a_correction(faulty):
+    mended = mend(faulty)
+    mended.grade()
+    assert "a later revision" in faulty.grade(code=1)
+    assert mended.cells("al", "twice", "complete") == ["1", "yes"]
+    undone = set_work(faulty.root, "undone", "--revise", faulty.handout, factor=3)
+    assert "twice 1 -> 0" in undone.grade()
+
+
+@pytest.mark.parametrize(
+    ("entry", "words"),
+    [
+        ({"twice": "0.5"}, "has come to earn 1"),
+        ({"adjustment": "1"}, "risen since your adjustment"),
+        ({"twice": "1"}, "graded"),
+        ({"twice": "1", "adjustment": "0.5"}, "graded"),
+        ({"adjustment": "-1"}, "graded"),
+    ],
+)
+def test_amends_for_a_faulty_key_are_reviewed_once_it_is_mended(faulty, entry, words):
+    faulty.enter("al", entry)
+    mended = mend(faulty)
+    mended.grade()
+    assert words in mended.rows["al"]["status"]
+    mended.enter("al", {"status": "graded"})
+    mended.grade("in", "--regrade")
+    assert mended.cells("al", *entry, "complete") == [*entry.values(), "yes"]
+
+
+def test_a_mark_above_the_points_cannot_be_settled(faulty):
+    faulty.grade()
+    mended = mend(faulty, points=1)
+    mended.grade()
+    mended.enter("al", {"status": "graded"})
+    assert "older copy" not in mended.grade()
+    assert "it is out of 1" in mended.rows["al"]["status"]
+
+
+@pytest.mark.parametrize("column", ["comment", "adjustment", PENCIL])
+def test_an_entry_that_another_copy_replaces_is_quoted(course, column):
+    course.hand_in("in/al.ipynb")
+    course.grade()
+    left_open = course.rows
+    course.enter("al", {column: "1"})
+    assert "Two copies" not in course.grade()
+    left_open["al"][column] = "2"
+    course.save(left_open)
+    assert "'2' replaces '1'" in course.grade()
+    course.enter("al", {column: "3"})
+    assert "Two copies" not in course.grade()
+
+
+@pytest.mark.parametrize("change", ["none", "saved again", "a cell", "a file"])
+def test_entries_hold_for_the_same_work_sent_again(course, change):
+    course.hand_in("in/al_5_1001_hw.ipynb")
+    course.grade()
+    course.enter("al_5", {PENCIL: "2", "comment": "Neat.", "attempt": "1"})
+    work = course.work(after=["x = 1"] * (change == "a cell"))
+    if change == "saved again":
+        work["metadata"]["language_info"] = {"name": "python"}
+    elif change == "a file":
+        course.hand_in("late/al_5_1003_proof.pdf", "%PDF")
+    course.hand_in("late/al_5_1002_hw.ipynb", work)
+    course.grade("late")
+    holds = change in ("none", "saved again")
+    assert course.cells("al_5", "attempts", "complete") == [
+        "2",
+        "yes" if holds else "no",
+    ]
+
+
+def test_a_comment_on_earlier_work_is_reviewed(course):
+    course.hand_in("in/al.ipynb", course.work(answers={"half-square": HALF}))
+    course.grade()
+    course.enter("al", {"comment": "The gradient is missing."})
+    course.hand_in("late/al.ipynb")
+    course.grade("late")
+    assert "comment was written for other work" in course.rows["al"]["status"]
+    course.enter("al", {"comment": ""})
+    course.grade("late")
+    assert course.rows["al"]["status"] == "graded"
+
+
+@pytest.mark.parametrize("names", [("al", "bo"), ("al/hw", "bo/hw")])
+@pytest.mark.parametrize("order", [("top/in", "top"), ("top", "top/in")])
+def test_one_more_folder_on_top_makes_no_new_students(course, names, order):
+    for name in names:
+        course.hand_in(f"top/in/{name}.ipynb", course.work(after=[f"# {name}"]))
+    course.grade(order[0])
+    first, second = course.rows
+    course.enter(first, {PENCIL: "2"})
+    course.hand_in(f"top/in/{names[1]}.ipynb", course.work(after=["# again"]))
+    for batch in order[::-1]:
+        course.grade(batch)
+        assert list(course.rows) == [first, second]
+        assert course.cells(first, "attempts", "complete") == ["1", "yes"]
+        assert course.rows[second]["attempts"] == "2"
+
+
+def test_a_late_folder_once_graded_alone_stays_merged(course):
+    course.hand_in("in/al.ipynb", course.work(answers={}))
+    course.grade()
+    course.hand_in("late/al.ipynb")
+    shutil.move(course.root / "late", course.root / "in")
+    for batch in ["in", "in/late", "in", "in"]:
+        course.grade(batch)
+    assert {s: row["total"] for s, row in course.rows.items()} == {"al": "10"}
