@@ -122,6 +122,26 @@ def test_a_figure_enlarges_pans_and_returns(chapter):
     assert chapter.url == address
 
 
+@pytest.mark.parametrize("way", ["Back", "Close"])
+def test_back_closes_an_enlarged_figure_and_only_then_leaves(chapter, way):
+    address, dialog = chapter.url, chapter.locator(".enlarged")
+    chapter.evaluate("location.hash = 'exercises'")
+    settle(chapter)
+    chapter.locator("button.enlarge").nth(2).tap()
+    place = chapter.evaluate("scrollY")
+    if way == "Back":
+        chapter.go_back()
+    else:
+        dialog.get_by_role("button", name="Close").tap()
+    expect(dialog).to_have_count(0)
+    chapter.wait_for_function("history.state === null")
+    settle(chapter)
+    assert chapter.evaluate("scrollY") == place
+    assert chapter.url == f"{address}#exercises"
+    chapter.go_back()
+    assert chapter.url == address
+
+
 def test_an_equation_that_cannot_fit_says_so_and_scrolls_by_keyboard(chapter):
     address = chapter.url
     chapter.set_viewport_size({"width": 200, "height": 740})

@@ -14,7 +14,19 @@
     bar.append(advice, close);
     dialog.append(pane, bar);
     dialog.addEventListener("click", () => dialog.close());
-    dialog.addEventListener("close", () => dialog.remove());
+    // It fills a phone's screen like a new page, so Back should close it.
+    const top = scrollY;
+    const back = () => {
+      dialog.close();
+      // The browser would go to the section that the address names.
+      requestAnimationFrame(() => scrollTo({ top, behavior: "instant" }));
+    };
+    history.pushState({ enlarged: true }, "");
+    window.addEventListener("popstate", back, { once: true });
+    dialog.addEventListener("close", () => {
+      dialog.remove();
+      if (history.state?.enlarged) history.back();
+    });
     // Sphinx listens for Escape too, and would cancel it.
     dialog.addEventListener("keydown", (event) => event.stopPropagation());
 
