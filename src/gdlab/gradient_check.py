@@ -57,9 +57,10 @@ def check_gradient(
 
     Each component gets a step of its own, and must agree to one part in 100,000, or
     as closely as rounding lets it be measured. So the units of the cost and of the
-    weights do not matter. That takes some thirty evaluations of the cost a weight.
-    Choose a point that is not special: at a minimum most wrong gradients vanish too,
-    and a corner has no one slope. Both functions must give the same result each time.
+    weights do not matter. That takes about 120 evaluations of the cost, and 30 more a
+    weight. Choose a point that is not special: at a minimum most wrong gradients vanish
+    too, and a corner has no one slope. Both functions must give the same result each
+    time.
 
     Returns:
         An object with ``passed``, and a ``message`` that names the wrong components
@@ -131,17 +132,16 @@ def _roughness(cost: OfWeights, theta: Array) -> float:
 
     Unlike curvature and corners, it is as large over a short way as over a longer one.
     """
-    way = np.where(theta == 0, 1, theta) * np.cos(np.arange(theta.size)).reshape(
-        theta.shape
-    )
+    irregular = np.cos(np.arange(theta.size)).reshape(theta.shape)
+    way = np.where(theta == 0, 1, theta) * irregular
     sizes = []
     for step in 10.0 ** np.arange(-7, -2):
         heights = [or_nan(cost, theta + k * step * way).flat[0] for k in range(-8, 9)]
+        # Fourth differences cancel a smooth curve, and magnify its rounding.
         sizes.append(np.median(abs(np.diff(heights, 4))) / 3)
     most = 1e-5 * abs(heights[8])
-    return float(
-        max((a for a, b in pairwise(sizes) if b < 4 * a < 4 * most), default=0)
-    )
+    alike = (short for short, longer in pairwise(sizes) if longer / 4 < short < most)
+    return float(max(alike, default=0))
 
 
 def _measure(
@@ -183,8 +183,8 @@ def _measure(
         step, slope = usual, central_difference(f, x, usual)
         allowed = _TOLERANCE * abs(slope) + abs(given - slope) / 10
     inside = step * np.r_[1:0:-0.125, 0.03, 0.01, 1e-9]
-    means = np.array([g(x + h) + g(x - h) for h in inside])
-    bend = abs(means - means[-1]).max()
+    sums = np.array([g(x + h) + g(x - h) for h in inside])  # all equal if g is straight
+    bend = abs(sums - sums[-1]).max()
     nudged = along(gradient, theta * (1 + 1e-11), j, x * (1 - 1e-11))[j]
     slack = bend * (error > 0) + abs(nudged - given) / 100
     return slope, allowed + (slack if math.isfinite(slack) else 0), 0

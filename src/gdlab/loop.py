@@ -43,7 +43,7 @@ def descend(
 
     Args:
         batches: One cost, used for every update, or any iterable of costs, one for
-            each update. Each is finished with before the next is read, so they may
+            each update. Each is used before the next is read, so they may
             come from a file that is larger than memory.
         start: The first weights; zeros by default.
 
@@ -56,14 +56,14 @@ def descend(
     first, stream = _checked(batches, method)
     theta = first_weights(first, start)
     state = method.start(first, theta)
-    point = None
+    one_cost, known = isinstance(batches, Objective), None
     for k, batch in enumerate(stream):
-        point = point or batch.at(theta)
+        point = known or batch.at(theta)  # the cost and gradient at θ
         yield Step(k, point)
         moved, state = method.update(batch, point, state, k)
         theta = _read_only(moved)
         # A line search has already evaluated the new weights, but only on this batch.
-        point = moved if isinstance(moved, Point) and batch is batches else None
+        known = moved if one_cost and isinstance(moved, Point) else None
     yield Step(k + 1, batch.at(theta))
 
 

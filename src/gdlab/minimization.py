@@ -41,26 +41,13 @@ def minimize(
 
     A run has **converged** if a negligible step downhill would pass the bottom: one
     that changes the cost by ``tol²`` of itself or, if the cost falls to zero, the
-    weights by ``tol`` of the smallest. Neither the start, the units nor an offset in
-    ``y`` loosens the test, and a run may go a little past the first step that meets it.
-    A gradient of exactly zero meets it even on a saddle or a dead unit, but not if it
-    was lost in rounding, as on the flat of a sigmoid, or lies on a shelf above the
-    start or above some multiples of the weights. A stall between columns that agree to
-    seven digits can meet it, if there are over 12. A gradient that you supply is
-    trusted. :func:`diagnose` looks for all these. The test is seldom met in float32, on
-    a corner or a staircase, or by a cost that always underflows and has an idle weight.
-    It can be missed where huge terms cancel, or a level valley runs on for ever.
-
-    A cost with no minimum may come within rounding of a limit while its weights grow.
-    The status is then ``"max_steps"``, though the run may stop early. ``escaped`` says
-    whether that growth was seen; it is often missed, and always if the limit is 0.
-    A run that starts at the limit, lands there in one leap, or meets it in a formula
-    that has lost its digits can pass for converged, and a minimum shallower than about
-    10⁻⁹ of the cost can pass for a limit.
+    weights by ``tol`` of the smallest. Rounding aside, neither the start, the units nor
+    an offset in ``y`` loosens the test. A run may go a little past the first step that
+    meets it, and the notes below give its limits.
 
     A run has **diverged** once the cost is not finite, or has climbed to 10¹⁰ times its
-    size both at the start and at θ = 0. It then stops and keeps its finite steps, with
-    no exception or warning.
+    size both at the start and at θ = 0 (or near the start, if the cost at θ = 0 is 0 or
+    undefined). It then stops and keeps its finite steps, with no exception or warning.
 
     Args:
         start: The first weights; zeros by default. A :class:`Function` needs one.
@@ -77,6 +64,25 @@ def minimize(
             ``max_steps`` for a stream. The start and the end are always recorded.
         progress: Show a progress bar.
 
+    Notes:
+        **The test can be met away from a minimum**, and :func:`diagnose` looks for
+        each way. A gradient of exactly zero meets it on a saddle or a dead unit, though
+        not if it was lost in rounding, as on the flat of a sigmoid, or lies on a shelf
+        above the start or above some multiples of the weights. A stall between columns
+        that agree to seven digits can meet it, if there are over 12. A gradient that
+        you supply is trusted.
+
+        **It can be missed at a minimum:** in float32, on a corner or a staircase, where
+        huge terms cancel or a level valley runs on for ever, and by a cost that always
+        underflows and has an idle weight.
+
+        **A cost with no minimum** may come within rounding of a limit while its weights
+        grow. The status is then ``"max_steps"``, though the run may stop early.
+        ``escaped`` says whether that was seen; it is often missed, and always if the
+        limit is 0. A run that starts at the limit, lands there in one leap, or meets it
+        in a formula that has lost its digits can pass for converged, and a minimum
+        shallower than about 10⁻⁹ of the cost can pass for a limit.
+
     Example:
         >>> from gdlab import GradientDescent, LeastSquares, add_intercept
         >>> cost = LeastSquares(add_intercept([1, 2, 3]), [3, 5, 7])
@@ -91,19 +97,19 @@ def minimize(
         )
     check_count(max_steps, "max_steps", least=0)
     check_number(tol, "tol", zero_allowed=True)
-    epoch = steps_per_epoch(objective, batch_size)
+    epoch_steps = steps_per_epoch(objective, batch_size)
     source: Objective | Iterable[Objective] = objective
     if stream is None:
         cut = batches(
             objective, batch_size, shuffle=shuffle, replace=replace, seed=seed
         )
-        source, batch_size = (cut, batch_size) if epoch > 1 else (objective, None)
+        source, batch_size = (cut, batch_size) if epoch_steps > 1 else (objective, None)
     elif batch_size is not None or not isinstance(stream, Iterable):
         raise ValueError("stream must be an iterable of costs, with no batch_size")
     elif max_steps:
         source = islice(costs_in(stream, objective.shape), max_steps)
-        epoch = max(1, max_steps // STREAM_RECORDS)
-    record_every = epoch if record_every is None else record_every
+        epoch_steps = max(1, max_steps // STREAM_RECORDS)
+    record_every = epoch_steps if record_every is None else record_every
     check_count(record_every, "record_every")
 
     def in_full(step: Step) -> Point:
@@ -119,7 +125,7 @@ def minimize(
             from tqdm import tqdm
 
             rest = tqdm(rest, total=max_steps, unit="step")
-        status, record = _follow(first, rest, in_full, rule, epoch, record_every)
+        status, record = _follow(first, rest, in_full, rule, epoch_steps, record_every)
     escaped = rule.escaped and status != "diverged"
     path, costs = zip(*record.values(), strict=True)
     if rule.model is None:
@@ -169,14 +175,14 @@ def _follow(
     rest: Iterable[Step],
     in_full: Callable[[Step], Point],
     rule: StoppingRule,
-    epoch: int,
+    epoch_steps: int,
     record_every: int,
 ) -> tuple[Status, dict[int, tuple[Array, float]]]:
     """Go on from ``step`` until the run ends. Return why, and what was recorded."""
     record = {}
     for following in chain([step], rest):
         previous, step = step, following
-        test, keep = is_due(step.k, epoch), step.k % record_every == 0
+        test, keep = is_due(step.k, epoch_steps), step.k % record_every == 0
         # One batch's cost can raise the alarm, but only the full cost decides.
         if test or keep or rule.diverged(step.point.cost):
             point = in_full(step)

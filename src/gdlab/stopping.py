@@ -84,15 +84,14 @@ class StoppingRule:
     def _may_be_near(self, here: "_Probe") -> bool:
         """Spare the probe while the last steps show that much remains to be gained."""
         theta, slopes = here.theta, here.slopes
-        s, y = theta - self._before[0], slopes - self._before[1]
+        moved, bend = theta - self._before[0], slopes - self._before[1]
         self._before = theta, slopes
         step = _ON_THE_WAY.share * self.tol * abs(theta).min()
         step = step + 10 * _ON_THE_WAY.rounding * abs(theta)
         negligible = self.tol**2 * abs(here.cost) + np.vdot(abs(slopes), step)
-        # What remains is about ‖∇J‖² over the curvature, which is about yᵀy / sᵀy.
-        return bool(
-            np.vdot(slopes, slopes) * np.vdot(s, y) <= negligible * np.vdot(y, y)
-        )
+        # What remains is about ‖∇J‖² / curvature, with ‖bend‖² / (moved · bend) for it.
+        remains = np.vdot(slopes, slopes) * np.vdot(moved, bend)
+        return bool(remains <= negligible * np.vdot(bend, bend))
 
     def _look_for_escape(self, here: "_Probe", over: bool) -> None:
         """Look at each test, since rounding later sends the weights wandering."""
@@ -101,10 +100,10 @@ class StoppingRule:
         if abs(here.cost - self._marks[-1][1]) > 1e-10 * scale:
             self._marks = [self._marks[-1], (here.theta, here.cost)]
             self.escaped = False
-        level = (w for w, cost in self._marks if abs(cost - here.cost) <= 1e-8 * scale)
+        as_low = (w for w, cost in self._marks if abs(cost - here.cost) <= 1e-8 * scale)
         self.escaped = (
             self.escaped
-            or any(_is_escaping(here, earlier, over) for earlier in level)
+            or any(_is_escaping(here, earlier, over) for earlier in as_low)
             or (over and _has_split_off_a_class(here))
         )
 
@@ -134,7 +133,7 @@ class StoppingRule:
 
 
 def is_due(k: int, epoch: int) -> bool:
-    """Say whether to test now: at first each epoch, then 16 times as they double."""
+    """Say whether to test now: each epoch, every 2nd from 32, every 4th from 64..."""
     n, left = divmod(k, epoch)
     return left == 0 and (n < 32 or n % (1 << (n.bit_length() - 5)) == 0)
 
@@ -188,24 +187,24 @@ def _bottom(here: _Probe, weight: float) -> Array | None:
     negligible = _negligible(here, weight)
     if not few and _is_far_up_a_slope(here, negligible.fall):
         return None
-    best, left = theta, here.slopes  # the bottom so far, and the gradient there
+    best, gradient = theta, here.slopes  # the bottom so far, and the gradient there
     tried: list[tuple[Array, Array]] = []
-    numbers = list(range(theta.size if few else here.demands.directions))
-    for turn, i in enumerate(numbers):
-        way = _conjugate(_direction(here, i, left), tried, left)
-        slope, lost = -np.vdot(left, way), np.vdot(negligible.slopes, abs(way))
-        if slope <= lost and not few:
+    queue = list(range(theta.size if few else here.demands.directions))
+    for place, i in enumerate(queue):
+        way = _conjugate(_direction(here, i, gradient), tried, gradient)
+        slope, noise = -np.vdot(gradient, way), np.vdot(negligible.slopes, abs(way))
+        if slope <= noise and not few:
             if i > 1 or here.rule.model:
                 break
             continue  # the weights' own scales have yet to be tried
-        if (bend := _upturn(here, way, slope, lost, negligible)) is not None:
+        if (bend := _upturn(here, way, slope, noise, negligible)) is not None:
             distance = slope / np.vdot(bend, way)
-            best, left = best + distance * way, left + distance * bend
+            best, gradient = best + distance * way, gradient + distance * bend
             tried.append((way, bend))
-        elif slope > lost or _drop_along(here, best, way) > 1e6 * negligible.fall:
+        elif slope > noise or _drop_along(here, best, way) > 1e6 * negligible.fall:
             return None
-        elif few and turn < theta.size - 1:
-            numbers.append(i)  # level by itself, it may yet lead down along a crease
+        elif few and place < theta.size - 1:
+            queue.append(i)  # level by itself, it may lead down a crease with the rest
     # Digits of the weights count only if nothing would be left of the cost.
     gain = np.vdot(here.slopes, theta - best) / 2
     unfinished = negligible.fall * theta.size < gain < 0.999 * abs(here.cost)
@@ -220,12 +219,14 @@ class _Negligible(NamedTuple):
 
 
 def _negligible(here: _Probe, weight: float) -> _Negligible:
+    """Return what is too small to count here, by ``tol`` or because of rounding."""
     tol, rounding, size = here.rule.tol, here.demands.rounding, abs(here.theta)
     nudge = 1e-11  # of each weight: far above rounding, so that its effect shows
     ahead = here.bend(size, nudge)
     noise = abs(ahead) * rounding / nudge
     if here.rule.model is None:
-        noise *= abs(here.bend(size, 1e-10)) > 2 * abs(ahead)  # or it is a jump
+        # Ten nudges change a smooth slope far more than one. A jump is not noise.
+        noise *= abs(here.bend(size, 1e-10)) > 2 * abs(ahead)
         # Add the slopes left of a weight that cancels out.
         jitter = 4 * abs(ahead + here.bend(size, -nudge))
         noise += np.fmin(jitter, rounding * abs(here.cost) / np.fmax(size, 1))
@@ -256,29 +257,30 @@ def _conjugate(way: Array, tried: list[tuple[Array, Array]], slopes: Array) -> A
 
 
 def _upturn(
-    here: _Probe, way: Array, slope: Any, lost: Any, negligible: _Negligible
+    here: _Probe, way: Array, slope: Any, noise: Any, negligible: _Negligible
 ) -> Array | None:
     """Return the Hessian times ``way``, if the cost turns up within a negligible step.
 
     We look a hundred times as far, because a corner turns up too but does not go
     on steepening. If we meet a wall, or leave the cost's domain, we look closer.
     """
-    steep, step = max(slope, lost), negligible.step
+    steep, step = max(slope, noise), negligible.step
     reach = np.fmin(negligible.fall / steep, negligible.longest)
     if step > reach and np.vdot(here.bend(way, step), way) >= slope:
         reach = step
     h = 100 * reach
     for _ in range(20):
         bend = here.bend(way, h)
-        rise = np.vdot(bend, way)
-        if 100 * steep < rise < math.inf and (
+        turn = np.vdot(bend, way)  # what the slope along ``way`` has gained
+        if 100 * steep < turn < math.inf and (
             here.rule.model is not None  # whose losses have no walls
-            # A parabola has a third of the rise at a third of the way.
-            or rise / 1e3 < np.vdot(here.bend(way, h / 3), way) < rise / 1.2
+            # A parabola has a third of the turn at a third of the way.
+            or turn / 1e3 < np.vdot(here.bend(way, h / 3), way) < turn / 1.2
         ):
             return np.asarray(bend / h)
-        if -steep <= rise <= 100 * steep and abs(rise - steep) >= steep / 2:
-            break  # it is neither a wall nor level ground, but simply too far off
+        levelled = abs(turn - steep) < steep / 2  # the slope has just come to 0
+        if -steep <= turn <= 100 * steep and not levelled:
+            break  # with no wall and no level ground, the bottom is simply too far off
         h /= 30
     return None
 
@@ -294,9 +296,10 @@ def _drop_along(here: _Probe, theta: Array, way: Array) -> float:
 
 def _is_far_up_a_slope(here: _Probe, fall: float) -> bool:
     """Try shrinking all weights: a few directions can miss one that was thrown far."""
-    outward = float(np.vdot(here.slopes, here.theta))
+    outward = float(np.vdot(here.slopes, here.theta))  # the slope as they all grow
     if not 1e-9 * outward > fall > 0:
-        return False
+        return False  # changing their ninth digit would gain nothing
+    # Far up a slope, most of it is still there after changing their sixth.
     return bool(np.vdot(here.bend(here.theta, -1e-6), here.theta) > -outward / 2)
 
 
@@ -311,8 +314,10 @@ def _has_a_bottom_but_for_zeros(here: _Probe) -> bool:
     theta = here.theta
     if (best := _bottom(here, weight=abs(theta).max())) is None:
         return False
+    # Keep those whose best value is clear of the error in finding it.
     kept = abs(best) > 1e-5 * abs(best - theta).max() + 2e-13 * abs(theta).max()
-    # A variance, or a weight in tiny units, matters more than others' 4th digits.
+    # Setting the rest to 0 must matter less than shaking every weight's 4th digit.
+    # It matters more if one is a variance, or is in tiny units.
     shaken = theta * (1 + 1e-4 * np.cos(np.arange(theta.size)).reshape(theta.shape))
     harmless = np.fmax(abs(here.rise_at(shaken)), _SLIGHT * abs(here.cost))
     if not (kept.any() and abs(here.rise_at(theta * kept)) <= harmless):
@@ -357,7 +362,7 @@ def _is_a_shelf(here: _Probe) -> bool:
     return any(here.rise_at(t * theta) < -1e-6 * abs(here.cost) for t in factors)
 
 
-def _ends_softly(here: _Probe, level: np.ndarray, way: int) -> bool:
+def _ends_softly(here: _Probe, level: np.ndarray, sign: int) -> bool:
     """Shrink (-1) or stretch (1) the level weights, to the edge of the level ground.
 
     At a hinge or a dead unit a slope sets in at once. One that has faded, as a
@@ -367,7 +372,7 @@ def _ends_softly(here: _Probe, level: np.ndarray, way: int) -> bool:
 
     def look(powers_of_ten: float) -> tuple[float, float]:
         """Return the change of cost, and the steepest slope that has returned."""
-        moved = np.where(level, 10.0 ** (way * powers_of_ten) * theta, theta)
+        moved = np.where(level, 10.0 ** (sign * powers_of_ten) * theta, theta)
         slope = abs(here.slopes_at(moved) * level).max()
         return abs(here.rise_at(moved)), slope * (slope > _UNDERFLOW)
 
@@ -378,10 +383,11 @@ def _ends_softly(here: _Probe, level: np.ndarray, way: int) -> bool:
         middle = (inner + outer) / 2
         inner, outer = (inner, middle) if any(look(middle)) else (middle, outer)
     # The slope just past the edge, times the weights' size there, is a change of cost.
-    edge = look(outer + 1e-4)[1] * 10 ** (way * outer) * abs(theta * level).max()
+    edge = look(outer + 1e-4)[1] * 10 ** (sign * outer) * abs(theta * level).max()
     rises = (look(outer + beyond)[0] for beyond in (0.01, 0.03, 0.1, 0.3, 1))
     rise = max(filter(math.isfinite, rises), default=0)  # the domain may end
     rounding = _ROUNDING * abs(here.cost)
+    # Further on the cost does change, yet at the edge its slope is next to nothing.
     soft = rise > rounding and edge < min(rounding, 1e-6 * rise) + 1e-11 * rise
     return bool(soft or 0 < edge < 1e-200)
 
@@ -390,7 +396,7 @@ def _always_underflows(here: _Probe, level: np.ndarray) -> bool:
     """A narrow well may lie anywhere, if the cost reads the level weights at all."""
     spoilt = np.where(level, np.nan, here.theta)
     if here.rule.model or not math.isnan(here.cost_at(spoilt)):
-        return False
+        return False  # a NaN in them would have reached a cost that reads them
     return all(underflows(here.rule.objective, here.theta / t) for t in (1, 1e4))
 
 

@@ -50,3 +50,15 @@ def test_the_quick_form_of_least_squares_is_its_loss_and_slope():
     quick, plain = cost.at(theta), super(gdlab.LeastSquares, cost).at(theta)
     assert quick.cost == pytest.approx(plain.cost)
     assert quick.gradient == pytest.approx(plain.gradient)
+
+
+def test_a_subclass_of_least_squares_has_its_own_loss():
+    class Quartic(gdlab.LeastSquares):
+        def loss(self, scores, y):
+            return (scores - y) ** 4
+
+        def slope(self, scores, y):
+            return 4 * (scores - y) ** 3
+
+    cost = Quartic([1], [0])
+    assert (cost.value([2]), cost.gradient([2])) == (16, 32)

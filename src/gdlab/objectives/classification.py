@@ -61,7 +61,7 @@ class Logistic(LinearObjective):
 
     def hessian(self, theta: ArrayLike) -> Array:
         small = np.exp(-np.abs(self.X @ self._weights(theta)))
-        return self._weighted_gram(small / (1 + small) ** 2)
+        return self._weighted_gram(small / (1 + small) ** 2)  # p(1 − p)
 
 
 class Softmax(LinearObjective):
@@ -138,16 +138,19 @@ def _softmax(scores: Array) -> Array:
 
 
 def _minus_log_softmax(scores: Array, y: Array) -> Array:
-    top: Array = scores.max(axis=1)
-    powers, behind = np.exp(scores - top[:, None]), top - scores[own := _own(y)]
-    powers[own] = np.expm1(-behind)  # log1p puts the 1 back
+    """Return −log p = (top − own score) + log Σ exp(score − top), for each row."""
+    own, top = _own(y), scores.max(axis=1)
+    powers, behind = np.exp(scores - top[:, None]), top - scores[own]
+    powers[own] = np.expm1(-behind)  # its power less 1, which log1p puts back
     losses: Array = behind + np.log1p(powers.sum(axis=1))
     return losses
 
 
 def _minus_one_hot(P: Array, y: Array) -> Array:
-    P[own := _own(y)] = 0
-    P[own] = -P.sum(axis=1)
+    """Turn P into P − Y, in place."""
+    own = _own(y)
+    P[own] = 0
+    P[own] = -P.sum(axis=1)  # p − 1 is minus the other probabilities
     return P
 
 

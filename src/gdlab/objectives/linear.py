@@ -50,7 +50,10 @@ class LinearObjective(Objective):
         return part
 
     def _solved_step(self, theta: Array) -> Array:
-        """Return weights no worse, found from X, which shows valleys that XᵀX hides."""
+        """Return weights no worse: Newton's step, as if the loss bent at its most.
+
+        It is solved from X, since forming XᵀX would round narrow valleys away.
+        """
         sizes = np.fmax(abs(self.X).max(axis=0), 1e-300)
         slopes = self.slope(self._scores(theta), self.y) / self.peak_curvature
         # Columns that agree to eleven digits are taken to differ only by rounding.

@@ -33,11 +33,13 @@ class LeastSquares(LinearObjective):
         return scores - y
 
     def hessian(self, theta: ArrayLike) -> Array:
-        self._weights(theta)
+        self._weights(theta)  # checked, although H does not depend on it
         return self.X.T @ self.X / self.n_examples
 
     def at(self, theta: Array) -> Point:
-        # The same loss and slope from one array of residuals, which is a sixth quicker.
+        if type(self) is not LeastSquares:  # a subclass may have another loss
+            return super().at(theta)
+        # The same loss and slope from one array of residuals, which is quicker.
         X, n, r = self.X, self.n_examples, self.X @ theta
         r -= self.y
         return Point(theta, float(r @ r) / (2 * n), lambda: X.T @ r / n)

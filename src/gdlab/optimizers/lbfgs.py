@@ -38,17 +38,18 @@ class LBFGS(Optimizer):
         self, objective: Objective, point: Point, state: Pairs | Point, k: int
     ) -> tuple[Point, Pairs | Point]:
         if state is point:
-            return point, state  # the search that failed here would fail again
+            return point, state  # it was stuck here, and would be again
         past = () if isinstance(state, Point) else state
         moved = _search(objective, point, -_two_loops(point.gradient, past))
         s, y = moved.theta - point.theta, moved.gradient - point.gradient
         curvature = float(np.vdot(s, y))
         pairs = (*past, (s, y, curvature)) if curvature > 0 else ()
-        return moved, pairs[-self.memory :] if past or s.any() else moved
+        stuck = not (past or s.any())  # even along the plain gradient
+        return moved, moved if stuck else pairs[-self.memory :]
 
 
 def _two_loops(gradient: Array, pairs: Pairs) -> Array:
-    """Return B∇J. With nothing remembered, it is the gradient cut to length 1."""
+    """Return B∇J. With nothing remembered, it is the gradient at length 1."""
     move, shares = gradient.copy(), []
     if not pairs:
         return move / (float(np.linalg.norm(move)) or 1.0)
