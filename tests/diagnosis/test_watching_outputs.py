@@ -142,3 +142,66 @@ def test_large_targets_are_mentioned(torch, nn):
         return nn.functional.mse_loss(model(X), 2000 + 300 * X[:, :1])
 
     assert "large targets" in diagnosed(torch, model, loss).summary
+
+
+@pytest.fixture
+def transformer(torch, nn):
+    """Return a model that starts as BERT does, and a loss on finding a rare token."""
+
+    class Model(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.embed = nn.Embedding(20, 32)
+            self.query, self.key, self.value = (nn.Linear(32, 32) for _ in range(3))
+            self.norm, self.head = nn.LayerNorm(32), mlp(nn, 32, 4)
+            for weights in self.parameters():
+                if weights.ndim == 2:
+                    nn.init.normal_(weights, std=0.02)
+            self.embed.requires_grad_(False)  # so that the queries come first
+
+        def forward(self, tokens):
+            h = self.embed(tokens)
+            shares = (self.query(h) @ self.key(h).mT).softmax(-1)
+            return self.head(self.norm(h + shares @ self.value(h))[:, 0])
+
+    def loss():
+        tokens, y = torch.randint(4, 20, (32, 6)), torch.randint(4, (32,))
+        tokens[:, 1:3] = y[:, None]
+        return nn.functional.cross_entropy(model(tokens), y)
+
+    model = Model()
+    return model, loss
+
+
+@pytest.mark.parametrize("rate", [1e-5, 1e-3])
+def test_faint_queries_are_no_vanishing_gradient(torch, transformer, rate):
+    model, loss = transformer
+    optimizer = torch.optim.Adam(model.parameters(), rate)
+    diagnosis = diagnosed(torch, model, loss, 60, optimizer)
+    assert "fades" not in str(diagnosis)
+
+
+@pytest.mark.parametrize("peak", [0.01, 0.3])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_warm_up_does_not_hide_too_high_a_rate(torch, nn, seed, peak):
+    torch.manual_seed(seed)
+    layer = nn.TransformerEncoderLayer(
+        32, 2, 64, 0, "gelu", batch_first=True, norm_first=True
+    )
+    ends = nn.Embedding(32, 32), nn.Linear(32, 32)
+    model = nn.Sequential(ends[0], layer, nn.LayerNorm(32), ends[1])
+    ends[1].weight = nn.init.normal_(ends[0].weight, std=0.02)
+    optimizer = torch.optim.AdamW(model.parameters())
+
+    def loss():  # half of the targets are the range of their sequence
+        tokens = torch.randint(32, (16, 8))
+        spread = tokens.amax(1, keepdim=True) - tokens.amin(1, keepdim=True)
+        y = torch.where(torch.rand(16, 8) < 0.5, spread, torch.randint(8, (16, 8)))
+        return nn.functional.cross_entropy(model(tokens).mT, y)
+
+    def schedule(step):
+        optimizer.param_groups[0]["lr"] = peak * min(step / 15, (200 - step) / 185)
+
+    diagnosis = diagnosed(torch, model, loss, 200, optimizer, schedule)
+    named = "step-too-large" in diagnosis.causes or "One update" in diagnosis.summary
+    assert named == (peak > 0.1)

@@ -51,7 +51,7 @@ def diagnose_loop(log: Log, looks: list[Look], wiring: Wiring | None) -> Diagnos
         summary = " ".join([summary.removesuffix(curve.LONGER), *_large_targets(loop)])
         return _faulty(summary, found, wiring)
     doubts = [sign.text for sign in loop.signs] + [note.text for note in notes]
-    if not shown:
+    if not loop.signs:
         summary = f"{loop.curve}, and the curve shows no symptom."
     suspects = {note.cause for note in notes}
     if doubts := doubts + _advice(loop, "wrong-gradient" in suspects):
@@ -148,16 +148,16 @@ def _beside_a_constant(loop: Loop, constant: bool, level: bool) -> list[str]:
     if loop.wiring and loop.wiring.partial and (constant or floor or behind):
         return [
             "The model was not seen to give one output, so its last layer's stood in. "
-            "Their differences from row to row explain little of the loss. That is so "
-            "in a sound run whose loss has a high floor, as a VAE's has, and also in a "
-            "collapse: see whether unlike inputs give unlike outputs."
+            "They do not tell a sound run whose loss has a high floor, as a VAE's has, "
+            "from a collapse: see whether unlike inputs give unlike outputs."
         ]
     advice = []
     if constant:
         advice += ["Predicting a constant may do about as well."]
     elif behind:
+        gain = f"only {loop.skill:.0%}" if loop.skill > 0.1 else "little or nothing"
         advice += [
-            "By their loss, the few batches looked at do not show it far ahead of a "
+            f"The few batches looked at show it saving {gain} of the loss of a "
             "constant prediction."
         ]
     return [*advice, floor] if floor else advice
@@ -172,9 +172,9 @@ def _leak(loop: Loop, shifts: set[int | None]) -> list[str]:
         ]
     if shifts == {1} and loop.skill > 0.75:
         return [
-            "It predicts the next token so well that it may see it, or know its text "
-            "by heart. Change a sequence's last token: with a causal mask, no earlier "
-            "output changes."
+            "It predicts the next token so well that, if that is free text, it may see "
+            "it or know it by heart. Change a sequence's last token: with a causal "
+            "mask, no earlier output changes."
         ]
     return []
 
@@ -182,7 +182,7 @@ def _leak(loop: Loop, shifts: set[int | None]) -> list[str]:
 def _large_targets(loop: Loop) -> list[str]:
     """A network's first outputs are near 1, so a vast loss comes from elsewhere."""
     wiring, first = loop.wiring, loop.losses[0]
-    new = wiring and wiring.new and loop.is_layered and not wiring.output_size > 3
+    new = wiring and wiring.new and loop.is_layered and wiring.output_size < 3
     if not (new and 1e4 < first < np.inf):
         return []
     return [

@@ -267,11 +267,25 @@ def _vanishing(loop: Loop) -> Notes:
     # If even the largest gradient hardly moves its array, the step may be at fault.
     travel = median(loop.history(top, "change")[:5]) * loop.updates
     faint = 1e-5 if not loop.hints else 1e-3 if travel > 0.02 else 1e-4
-    ends = [(loop.named(name), sizes[name]) for name in (matrices[0], top)]
+    half = max(4, len(matrices) // 2)  # four reach from an embedding to the values
+    early = matrices[:-1][: half if _has_quiet_parts(loop) else 1]
+    first = max(early, key=sizes.__getitem__)
+    ends = [(loop.named(name), sizes[name]) for name in (first, top)]
     if text := layers.vanishing_gradients(ends, faint):
         yield Note(
             "vanishing-gradients", text, bool(loop.hints and not loop.own_backward)
         )
+
+
+def _has_quiet_parts(loop: Loop) -> bool:
+    """Whether some early matrix may have a faint gradient that has not faded.
+
+    An embedding's, or attention's queries', is faint by nature, and so is the gradient
+    before a matrix that starts at zero, as in LoRA. Then all the early ones must be.
+    """
+    kinds = " ".join(loop.wiring.operations) if loop.wiring else ""
+    zero = any(loop.at_first(name).size == 0 for name in loop.matrices)
+    return zero or "embedding" in kinds or "attention" in kinds
 
 
 def _end(loop: Loop) -> Notes:

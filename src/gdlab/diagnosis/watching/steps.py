@@ -4,7 +4,7 @@ import numpy as np
 
 from gdlab.diagnosis import curve
 from gdlab.diagnosis.report import rough
-from gdlab.diagnosis.watching.loop import RISING, Loop, Note, Notes, median
+from gdlab.diagnosis.watching.loop import RISING, Loop, Note, Notes, median, total
 
 _STALLED = {"constant", "flat", "slow"}
 _SLOWER = " See whether a tenth of the rate, given more steps, ends lower."
@@ -41,6 +41,17 @@ def _too_large(loop: Loop) -> Notes:
     else:
         return
     yield Note("step-too-large", text + _SLOWER * (not sure), sure)
+
+
+def _flattened(loop: Loop) -> Notes:
+    """Warm-up and clipping hide the leap of a high rate, but not its result."""
+    grown = total(loop.looks[-1], "size") > total(loop.first, "size")  # so no decay
+    if loop.skill < 0.15 and loop.is_layered and grown and max(loop.strides) > 0.1:
+        text = "It ends little better than a constant prediction. "
+        # A short run may have had no time to pull ahead.
+        sure = max(loop.strides) > 0.35 and loop.skill < 0.05 and loop.updates > 100
+        text += _moved("One", max(loop.strides)) + _SLOWER * (not sure)
+        yield Note("step-too-large", text, sure)
 
 
 def _noise_floor(loop: Loop) -> Notes:
@@ -117,4 +128,4 @@ def _has_far_to_go(loop: Loop) -> bool:
     return bool(new or fell or (batched and loop.agreement > 0.2))
 
 
-CHECKS = _too_large, _noise_floor, _too_small, _rough_start
+CHECKS = _too_large, _noise_floor, _too_small, _rough_start, _flattened

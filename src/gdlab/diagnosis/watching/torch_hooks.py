@@ -84,6 +84,9 @@ class Hooks:
             self._on_update()
         self._records += 1
 
+    def _has_begun(self) -> bool:
+        return bool(self._records or self.wiring.steps)
+
     def _before_step(self, *_: Any) -> None:
         if not self.wiring.steps:  # any records so far were of batches accumulating
             samples = self._samples().items()
@@ -132,7 +135,7 @@ class Hooks:
             for name, w in parameters
             if w.requires_grad and not nn.parameter.is_lazy(w) and w.numel()
         }
-        if not (self.wiring.steps or self._records):
+        if not self._has_begun():
             self.wiring.new = {n for n, w in self._trainable.items() if _is_new(w)}
             self.wiring.frozen = {n for n, w in parameters if not w.requires_grad}
         for name, weights in self._trainable.items():
@@ -193,7 +196,7 @@ class Hooks:
             if name := self._names.get(id(weights)):
                 if not self.wiring.ran:
                     self._measure_inputs(module, inputs)
-                self.wiring.ran[name] = type(module).__name__
+                self.wiring.ran.setdefault(name, type(module).__name__)
                 continue
             trainable = weights.requires_grad and weights.is_leaf
             unheld = self._held and id(weights) not in self._held
@@ -229,7 +232,7 @@ class Hooks:
     def _follow_outputs(self, inputs: Any, output: Any) -> None:
         self._gives_outputs = True
         _remove(self._on_last_layer)
-        if not (self._records or self.wiring.steps):
+        if not self._has_begun():
             self.wiring.own_backward = _own_backward(output.grad_fn)
         last = _name(_past_reshaping(output.grad_fn))
         output.register_hook(partial(_weakly(self._on_output), output.detach(), last))
@@ -264,8 +267,6 @@ class Hooks:
         wiring, batch = self.wiring, p.ndim == 2 and len(p) >= 8
         with suppress(RuntimeError):
             axes = _class_axes(g)
-            if (batch or axes) and not self._records and not wiring.steps:
-                wiring.output_size = float(p.abs().mean())
             wiring.ending = last
             if last in _OPEN_RANGES:
                 wiring.held.append(_held(p, g, *_OPEN_RANGES[last]))
@@ -291,6 +292,8 @@ class Hooks:
     def _compare_with_a_constant(self, p: Any, g: Any, last: str) -> bool:
         """Note what the rows gain by differing, and say if they are class scores."""
         wiring, axes = self.wiring, _class_axes(g)
+        if (axes or (p.ndim == 2 and len(p) >= 8)) and not self._has_begun():
+            wiring.output_size = float(p.abs().mean())
         scores = bool(axes) and not self._takes_no_scores(last)
         if scores and p.numel() > p.shape[axes[0]]:
             wiring.surprise.append(_surprise(p, g, axes[0]))

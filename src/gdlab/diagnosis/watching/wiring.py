@@ -129,6 +129,7 @@ def _layers_left_behind(loop: Loop, wiring: Wiring) -> Notes:
         slip = meant_to_train or wiring.strangers or reached[-1] in omitted
         yield Note("not-updated", text, bool(slip or loop.symptoms))
     ran = [n for n in wiring.ran if n in loop.names and n not in wiring.left_out]
+    ran = [n for n in ran if ".pooler." not in f".{n}"]  # BERT's runs, used or not
     if reached and (cut := [name for name in ran if name not in reached]):
         text = f"No gradient reaches {loop.named(*cut)}, though it runs."
         cure = (
@@ -175,8 +176,8 @@ def _copies(loop: Loop) -> Notes:
     norms = [name for name, kind in kinds.items() if "Norm" in kind]
     if len(zeros) > 1 and lasting and len(zeros) == len(last):
         text = f"Both '{zeros[0]}' and '{zeros[1]}' began at zero, and get no gradient."
-        cure = "Of two matrices that multiply, start at least one at random, with a "
-        cure += "deviation of about 1/√(number of inputs), or 0.1 for an embedding."
+        cure = "Start the matrices at random, with a deviation of about 1/√(number of "
+        cure += "inputs), or 0.1 for an embedding. Only the last of a product may be 0."
         yield Note("symmetric-start", text, cure=cure)
     elif len(last) > 1 and lasting:
         # PyTorch's last layer has its outputs as units, and reads the copies.
