@@ -129,3 +129,44 @@ def test_a_late_folder_once_graded_alone_stays_merged(course):
     for batch in ["in", "in/late", "in", "in"]:
         course.grade(batch)
     assert {s: row["total"] for s, row in course.rows.items()} == {"al": "10"}
+
+
+def test_naming_a_file_takes_it_from_the_student_whose_copy_it_is(rostered):
+    rostered.hand_in("in/007.ipynb", rostered.work("007"))
+    rostered.grade()
+    own = rostered.rows["007"]["total"]
+    rostered.hand_in("late/homework.ipynb", rostered.work("007", answers={}))
+    rostered.grade("late")
+    late = rostered.root / "late"
+    (late / "homework.ipynb").rename(late / "bob.ipynb")
+    assert "Attempt 2 of 007 is now bob's" in rostered.grade("late")
+    assert rostered.cells("007", "total", "attempts") == [own, "1"]
+
+
+def test_a_file_that_comes_back_under_another_students_name_is_mentioned(course):
+    course.hand_in("in/al.ipynb")
+    course.grade()
+    (course.root / "in/al.ipynb").rename(course.root / "in/bo.ipynb")
+    assert "the same file as attempt 1 of al, who keeps it" in course.grade()
+
+
+def test_students_own_folders_may_be_graded_one_at_a_time(course):
+    name = next(course.handout.glob("student/*.ipynb"))
+
+    def hand_in(student, file=name.name):
+        course.hand_in(
+            f"in/{student}/{file}", course.work(after=[f"# {student}{file}"])
+        )
+
+    hand_in("al"), hand_in("bo")
+    course.grade()
+    for student in ["cy", "di"]:
+        hand_in(student)
+        course.grade(f"in/{student}")
+    (course.root / "in/al" / name.name).unlink()
+    hand_in("al", "final.ipynb")
+    assert f"rename it {name.name}" in course.grade()
+    (course.root / "in/al/final.ipynb").rename(course.root / "in/al" / name.name)
+    course.grade()
+    attempts = {s.split("/")[0]: row["attempts"] for s, row in course.rows.items()}
+    assert attempts == {"al": "2", "bo": "1", "cy": "1", "di": "1"}

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from gdlab.datasets.reading import fold
 from gdlab.teaching.examining.findings import Doubt, only
 from gdlab.teaching.examining.grader import Grader
 from gdlab.teaching.grading.folder import result_path, write_result
@@ -28,6 +29,11 @@ def withdraw_moved(
         if any(new.student == old.student for new in same):
             continue
         unplaced = old.student not in roster if roster else "/" in old.student
+        # A file that named nobody went to the student whose copy it is. If that is
+        # their only work, it may be the new file that was copied from it.
+        named = old.sender or fold(old.student) in fold(old.notebook)
+        spare = old.notebook and len(record.attempts(old.student)) > 1
+        unplaced = unplaced or bool(spare and not named)
         for new in same:
             seen = any(a.work == new.work for a in record.attempts(new.student))
             named_alike = (old.notebook or old.files) == (new.notebook or new.files)
@@ -35,7 +41,14 @@ def withdraw_moved(
             if resent or (unplaced and not seen):
                 record.add(replace(old, withdrawn=True))
                 yield f"Attempt {old.number} of {old.student} is now {new.student}'s."
+                if record.entries.get(old.student):
+                    yield f"Your entries stay with {old.student}: move or empty them."
                 break
+            if old.notebook and not (seen or old.sender):
+                yield (
+                    f"{new.notebook} is the same file as attempt {old.number} of "
+                    f"{old.student}, who keeps it. If it was misnamed, mend that row."
+                )
 
 
 def add_attempts(
@@ -133,7 +146,8 @@ def _examined(
     limited = digest(stamp, astuple(grader.limits))
     try:
         if not attempt.notebook:
-            raise ValueError("no notebook was handed in")
+            zipped = any(name.lower().endswith(".zip") for name in attempt.files)
+            raise ValueError("no notebook was handed in" + ", unless zipped" * zipped)
         file = next(f for f in submission.files if str(f.path) == attempt.notebook)
         notebook = file.notebook()
     except ValueError as error:

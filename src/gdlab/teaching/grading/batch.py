@@ -16,7 +16,7 @@ from gdlab.teaching.grading.folder import (
     write_result,
 )
 from gdlab.teaching.grading.marks import GRADED, Row, class_rows
-from gdlab.teaching.grading.owners import Owners
+from gdlab.teaching.grading.owners import Owners, in_own_folder
 from gdlab.teaching.grading.pages import feedback_page, write_pages
 from gdlab.teaching.grading.sheet import Sheet
 from gdlab.teaching.handout import FILE, Handout, read_handout
@@ -51,7 +51,7 @@ def grade_class(
         sheet = Sheet(out, handout, record)
         sheet.take_entries()  # a fault should show before the long part
         owners = Owners(handout, record.attempts(), gradebook)
-        submissions = owners.sort_out(files)
+        submissions = owners.sort_out(in_own_folder(files, source, handout))
         yield from owners.notes
         yield from withdraw_moved(record, submissions, handout.roster)
         print(WARNING, file=sys.stderr)

@@ -191,6 +191,7 @@ def _overtaken_entries(
         then = shown.points.get(typed.column, e.points)
         if mark and (then != e.points or mark > round(e.points, 4)):
             words = f"points have changed since your entry (it is out of {e.points:g})"
+            words += ": lower it" * (mark > round(e.points, 4))
             yield Reason(Doubt.POINTS, words, e.id), f"{typed.version} {e.points}"
     if row.adjustment > 0:
         automatic = (e for e in handout.exercises if row.hand_mark(e.id) is None)

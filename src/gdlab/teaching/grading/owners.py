@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
+from posixpath import dirname
 
 from gdlab.datasets.reading import fold
 from gdlab.teaching.examining.files import File
@@ -13,6 +14,7 @@ from gdlab.teaching.grading.record import Attempt
 from gdlab.teaching.handout import Handout
 from gdlab.teaching.platforms import sender_of
 from gdlab.teaching.platforms.gradebook import Gradebook, Sender
+from gdlab.teaching.storage import file_name
 from gdlab.teaching.tables import Names
 
 _COPY = re.compile(r"(?i)( ?\(\d+\)|[ _-]+copy ?\d*)+$")
@@ -118,10 +120,18 @@ class Owners:
             alone = len(beside) == 1 and folder != "." and len(homes) != 1
             return beside.pop() if alone else stem
         shared = folder != "." and bool({*homes, *self.folders[fold(stem)]} - {folder})
-        if shared and fold(stem) in map(fold, homes.values()):
+        personal = fold(stem) != fold(file_name(self.handout.title))
+        if shared and personal and fold(stem) in map(fold, homes.values()):
             self.notes.append(
                 f"{file.path} is not taken to be {stem}'s, being in another folder. "
                 "If it is, grade that folder by itself."
+            )
+        here = {a.student for a in self.loose if dirname(a.notebook) == folder}
+        if len(here) == 1 and (neighbour := here.pop()).startswith(f"{folder}/"):
+            shared = True
+            self.notes.append(
+                f"{file.path} is not taken to be {neighbour}'s, having another name. "
+                f"If it is, rename it {neighbour.rpartition('/')[2]}.ipynb."
             )
         homes[folder] = f"{folder}/{stem}" if shared else stem
         return homes[folder]
@@ -146,6 +156,15 @@ class Owners:
             and re.search(rf"(?<![^\W_]){re.escape(fold(student))}(?![^\W_])", path)
         ]
         return named[0] if len(named) == 1 else holder
+
+
+def in_own_folder(files: Sequence[File], source: Path, handout: Handout) -> list[File]:
+    """A lone notebook that is named as it was handed out goes by its folder's name."""
+    notebooks = [fold(str(file.path)) for file in files if file.is_notebook]
+    if handout.roster or notebooks != [fold(f"{file_name(handout.title)}.ipynb")]:
+        return list(files)
+    top = source.resolve().name.removesuffix(".zip")
+    return [replace(file, path=top / file.path) for file in files]
 
 
 def _stem(path: PurePosixPath) -> str:
