@@ -111,7 +111,7 @@ def test_slopes_that_cancel_do_not_make_a_loss_a_cross_entropy(
     last = nn.Softmax(1) if ending == "Softmax" else nn.Sigmoid()
     diagnosis = fit(network(nn, outputs=2).append(last), X, Y, criterion)
     assert diagnosis.verdict != "faulty"
-    for hint in ("by guessing", "may do about as well", "show it saving"):
+    for hint in ("by guessing", "may do about as well", "prove a saving"):
         assert hint not in diagnosis.summary
 
 

@@ -205,3 +205,35 @@ def test_a_warm_up_does_not_hide_too_high_a_rate(torch, nn, seed, peak):
     diagnosis = diagnosed(torch, model, loss, 200, optimizer, schedule)
     named = "step-too-large" in diagnosis.causes or "One update" in diagnosis.summary
     assert named == (peak > 0.1)
+
+
+@pytest.mark.parametrize("quirk", ["sparse units", "large scores"])
+def test_a_trained_models_quirks_do_not_hide_a_low_rate(torch, nn, quirk):
+    layers = [nn.Linear(8, 8), nn.Linear(8, 8), nn.Linear(8, 1024), nn.ReLU()]
+    model = nn.Sequential(*layers, nn.Linear(1024, 8))
+    with torch.no_grad():
+        if quirk == "sparse units":
+            model[2].bias[:800] = -5
+        else:
+            model[4].bias -= 80  # as GPT-2's are
+
+    def loss():
+        X = torch.randn(64, 8)
+        return 30 * nn.functional.cross_entropy(model(X), X.argmax(1))
+
+    optimizer = torch.optim.Adam(model.parameters(), 1e-6)
+    assert diagnosed(torch, model, loss, 100, optimizer).causes == ["step-too-small"]
+
+
+def test_a_steep_first_bias_is_no_vanishing_gradient(torch, nn):
+    stem = nn.Linear(4, 16)
+    nn.init.zeros_(stem.bias)
+    model = nn.Sequential(stem, nn.LayerNorm(16, eps=1e-12), mlp(nn, 16, 4))
+
+    def loss():  # a blank row, once normalised, magnifies the bias's gradient
+        X = torch.randn(64, 4)
+        X[0] = 0
+        return nn.functional.cross_entropy(model(X), X.argmax(1))
+
+    optimizer = torch.optim.Adam(model.parameters(), 1e-7)
+    assert "fades" not in str(diagnosed(torch, model, loss, 60, optimizer))

@@ -222,10 +222,11 @@ def _looks_new(log: Log, sign: Sign) -> bool:
     return bool(guessing(curve.start, 0.1) and clear and curve.crawls())
 
 
-def read(log: Log, entropy: bool = True) -> list[Sign]:
+def read(log: Log, entropy: bool = True, classes: int = 0) -> list[Sign]:
     """Return the signs in a log, the most telling first. A healthy log has none.
 
-    ``entropy`` says whether the loss may be a cross-entropy.
+    ``entropy`` says whether the loss may be a cross-entropy, and ``classes`` on how
+    many, if that is known.
     """
     signs = list(_not_finite(log))
     if any(sign.sure for sign in signs):
@@ -241,7 +242,8 @@ def read(log: Log, entropy: bool = True) -> list[Sign]:
     if not (leap or any(sign.sure for sign in signs) or _restarts(log)):
         signs = list(_collapse(curve)) or signs
     if not (leap or any(sign.sure for sign in signs)):
-        signs += [*(_softmax_limit(curve) if entropy else ()), *_pace(curve, entropy)]
+        signs += _softmax_limit(curve) if entropy else ()
+        signs += _pace(curve, entropy, classes)
     return [*_rate(curve, log), *signs, *_gradient(log), *_validation(curve, log)]
 
 
@@ -333,10 +335,11 @@ def _climb(curve: Curve, log: Log) -> Iterator[Sign]:
             peak = np.where(curve.steps >= step, curve.values, -np.inf).argmax()
             text = (
                 f"The loss averaged {rough(curve.smooth[low], 3)} around {curve.unit} "
-                f"{step:.0f}, and later {rough(curve.smooth[place], 3)}. It peaked at "
-                f"{rough(curve.values[peak], 3)}, at {curve.unit} "
-                f"{curve.steps[peak]:.0f}."
+                f"{step:.0f}, and later {rough(curve.smooth[place], 3)}."
             )
+            if (most := curve.values[peak]) >= curve.smooth[place]:
+                text += f" From then on its peak was {rough(most, 3)}, at {curve.unit} "
+                text += f"{curve.steps[peak]:.0f}."
             lost = rebounds[-1] > max(margin, 0.4 * (curve.start - curve.best))
             if policy := abs(curve.end) < -curve.best / 2:
                 text += " A policy gradient's loss returns to 0 like this as it learns."
@@ -442,7 +445,7 @@ def _softmax_limit(curve: Curve) -> Iterator[Sign]:
         yield Sign(text, "softmax-limit", curve.steps[-1], pressed and usual)
 
 
-def _pace(curve: Curve, entropy: bool) -> Iterator[Sign]:
+def _pace(curve: Curve, entropy: bool, known: int) -> Iterator[Sign]:
     """Look for a loss that does not fall, falls too slowly or never stops falling."""
     first, _, third, last = curve.quarters
     fall, progress = curve.fall(curve.start), curve.fall(curve.early)
@@ -459,6 +462,7 @@ def _pace(curve: Curve, entropy: bool) -> Iterator[Sign]:
     chance = "".join(
         f" If it is a cross-entropy on {c} classes, guessing scores the same, log {c}."
         for c in classes
+        if known in (0, c)
     )
     height, usual = rough(curve.end, 3), np.median(curve.values[-curve.width :])
     calm = curve.values[-curve.width :].std() < 0.1 * abs(curve.end)

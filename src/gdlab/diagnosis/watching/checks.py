@@ -137,7 +137,8 @@ def _advice(loop: Loop, gradient_in_doubt: bool) -> list[str]:
             f"Test {loop.own_backward}.backward with PyTorch's gradcheck, since a "
             "wrong gradient can lead downhill too."
         ]
-    if loop.symptoms and any("_hh" in name for name in loop.names):
+    recurrent = any("_hh" in name for name in loop.names)
+    if loop.symptoms and recurrent and np.isfinite(loop.losses).all():
         advice += ["Try shorter sequences too: gradients fade along them, unseen."]
     return advice
 
@@ -157,7 +158,7 @@ def _beside_a_constant(loop: Loop, constant: bool, level: bool) -> list[str]:
     elif behind:
         gain = f"only {loop.skill:.0%}" if loop.skill > 0.1 else "little or nothing"
         advice += [
-            f"The few batches looked at show it saving {gain} of the loss of a "
+            f"The few batches looked at prove a saving of {gain} on the loss of a "
             "constant prediction."
         ]
     return [*advice, floor] if floor else advice

@@ -233,6 +233,9 @@ def _dead(loop: Loop) -> Notes:
     gentle = max(loop.strides[:6], default=0) < 0.1
     if not text or (gentle and any(_vanishing(loop))):
         return  # biases may outgrow a signal that was faint from the start
+    if not killed and share < 0.95 and np.sum(~off[name]) > 100:
+        return  # a wide, trained layer uses few of its units for any one task
+    text = f"{text.removesuffix('.')} in the batches looked at."
     operations = loop.wiring.operations if loop.wiring else set()
     if operations & {"tanh", "sigmoid"} and "relu" not in operations:
         cause = "step-too-large" if killed else "vanishing-gradients"
@@ -263,13 +266,14 @@ def _vanishing(loop: Loop) -> Notes:
     matrices = [name for name in loop.matrices if name in sizes]
     if len(matrices) < layers.DEEP or "blow-up" in loop.symptoms:
         return
-    top = max(sizes, key=sizes.__getitem__)
-    # If even the largest gradient hardly moves its array, the step may be at fault.
-    travel = median(loop.history(top, "change")[:5]) * loop.updates
-    faint = 1e-5 if not loop.hints else 1e-3 if travel > 0.02 else 1e-4
     half = max(4, len(matrices) // 2)  # four reach from an embedding to the values
     early = matrices[:-1][: half if _has_quiet_parts(loop) else 1]
     first = max(early, key=sizes.__getitem__)
+    later = list(sizes)[list(sizes).index(matrices[matrices.index(first) + 1]) :]
+    top = max(later, key=sizes.__getitem__)
+    # If even the largest gradient hardly moves its array, the step may be at fault.
+    travel = median(loop.history(top, "change")[:5]) * loop.updates
+    faint = 1e-5 if not loop.hints else 1e-3 if travel > 0.02 else 1e-4
     ends = [(loop.named(name), sizes[name]) for name in (first, top)]
     if text := layers.vanishing_gradients(ends, faint):
         yield Note(

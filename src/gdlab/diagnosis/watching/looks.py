@@ -82,6 +82,7 @@ class Wiring:
     operations: set[str] = field(default_factory=set)  # such as "relu", in lower case
     graph_seen: bool = False  # whether the loss was recorded as a tensor
     partial: bool = False  # whether the last layer's outputs stood in for the model's
+    classes: int = 0  # of a cross-entropy
     chance: float = nan  # a classifier's accuracy if it guessed
     accuracy: deque[float] = field(default_factory=lambda: deque(maxlen=6))  # of late
     # Of late, its cross-entropy, and that of giving every row the mean probabilities.

@@ -46,7 +46,8 @@ class Loop:
     def __init__(self, log: Log, looks: list[Look], wiring: Wiring | None) -> None:
         graph = " ".join(wiring.operations) if wiring and wiring.graph_seen else "log"
         entropy = any(word in graph for word in ("log", "entropy", "softplus", "nll"))
-        self.log, self.wiring, self.signs = log, wiring, read(log, entropy)
+        self.log, self.wiring = log, wiring
+        self.signs = read(log, entropy, wiring.classes if wiring else 0)
         training = [sign for sign in self.signs if sign.symptom != "parting"]
         self.symptoms = {sign.symptom for sign in training if sign.sure}
         # Many a sound loss starts near 0 and goes below it, as a negative cosine does.

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 from itertools import product
-from math import inf
+from math import inf, log
 from typing import Any
 
 import torch
@@ -297,6 +297,11 @@ class Hooks:
         scores = bool(axes) and not self._takes_no_scores(last)
         if scores and p.numel() > p.shape[axes[0]]:
             wiring.surprise.append(_surprise(p, g, axes[0]))
+            wiring.classes, rows = p.shape[axes[0]], int(g.any(axes[0]).sum())
+            guessing = rows * log(wiring.classes)
+            if not self._has_begun() and wiring.surprise[-1][0] < 1.2 * guessing:
+                # A trained model's scores are large for good reason.
+                wiring.output_size = min(wiring.output_size, 1)
             wiring.shifts.append(_shift_of_targets(self._tokens, g, axes[0]))
         elif len(p) >= 8 and not wiring.surprise:
             # A row counts if it would gain by moving further from the mean output.
