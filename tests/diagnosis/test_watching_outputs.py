@@ -237,3 +237,18 @@ def test_a_steep_first_bias_is_no_vanishing_gradient(torch, nn):
 
     optimizer = torch.optim.Adam(model.parameters(), 1e-7)
     assert "fades" not in str(diagnosed(torch, model, loss, 60, optimizer))
+
+
+def test_sorted_rows_are_seen_in_a_model_that_is_never_called_whole(torch, nn):
+    parts = nn.ModuleList([mlp(nn, 4, 8), nn.Linear(8, 5)])
+    batches = iter(range(60))
+
+    def loss():
+        y = torch.full((8,), next(batches) // 12)
+        scores = parts[1](parts[0](torch.randn(8, 4) + y[:, None]))
+        return nn.functional.cross_entropy(scores, y)
+
+    assert (
+        "nearly all of one class"
+        in diagnosed(torch, parts, loss, 60).findings[0].evidence
+    )

@@ -464,8 +464,9 @@ def _pace(curve: Curve, entropy: bool, known: int) -> Iterator[Sign]:
         for c in classes
         if known in (0, c)
     )
-    height, usual = rough(curve.end, 3), np.median(curve.values[-curve.width :])
-    calm = curve.values[-curve.width :].std() < 0.1 * abs(curve.end)
+    usual = np.median(curve.values[-curve.width :])
+    tail = curve.values[-max(curve.width, min(20, len(curve.values) // 2)) :]
+    height, calm = rough(tail.mean(), 3), tail.std() < 0.1 * abs(curve.end)
     stays = "stays near" if calm else "goes up and down about"
     level = Sign(f"The loss {stays} {height}.{chance}", "flat", step, True)
 

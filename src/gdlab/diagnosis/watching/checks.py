@@ -45,6 +45,8 @@ def diagnose_loop(log: Log, looks: list[Look], wiring: Wiring | None) -> Diagnos
     shown = [sign for sign in loop.signs if sign.symptom != "parting"]
     found = [(note, shown[0].step if shown else None) for note in notes if note.sure]
     parting = [sign for sign in loop.signs if sign.symptom == "parting" and sign.sure]
+    if parting:  # a lower floor would only overfit more
+        found = [pair for pair in found if pair[0].cause != "noise-floor"]
     found += [(Note("overfitting", sign.text), sign.step) for sign in parting]
     summary = _story(shown) or f"{loop.curve}."
     if found:

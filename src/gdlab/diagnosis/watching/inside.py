@@ -247,7 +247,8 @@ def _dead(loop: Loop) -> Notes:
         yield Note("symmetric-start", began)
     leapt = not loop.losses.max() < 1.1 * abs(loop.losses[0])
     quiet = not leapt and max(loop.strides[:6], default=0) < 0.2
-    if killed and (quiet or (gentle and not loop.wiring)):
+    slight = max(loop.strides, default=0) < 0.005  # too slight to cause a leap
+    if killed and (quiet or slight or (gentle and not loop.wiring)):
         text += " No one large step switched them off. Try a tenth of the rate; but a "
         text += "wrong gradient can do it too, or targets unrelated to the inputs."
         yield Note("dead-units", text, sure=False)
@@ -274,6 +275,8 @@ def _vanishing(loop: Loop) -> Notes:
     # If even the largest gradient hardly moves its array, the step may be at fault.
     travel = median(loop.history(top, "change")[:5]) * loop.updates
     faint = 1e-5 if not loop.hints else 1e-3 if travel > 0.02 else 1e-4
+    if _has_quiet_parts(loop) and loop.wiring and "layernorm" in loop.wiring.operations:
+        faint = 1e-5  # a sound transformer's early gradients can be a thousandth
     ends = [(loop.named(name), sizes[name]) for name in (first, top)]
     if text := layers.vanishing_gradients(ends, faint):
         yield Note(

@@ -271,12 +271,9 @@ class Hooks:
             if last in _OPEN_RANGES:
                 wiring.held.append(_held(p, g, *_OPEN_RANGES[last]))
             if self._compare_with_a_constant(p, g, last) and batch:
-                labels = g.argmin(1)
-                right = (labels == p.argmax(1)) | ~g.any(1)
+                right = (g.argmin(1) == p.argmax(1)) | ~g.any(1)
                 wiring.accuracy.append(float(right.float().mean()))
                 wiring.chance = 1 / p.shape[1]
-                if wiring.batch_classes.total() < 200:
-                    wiring.batch_classes[_few_classes(labels, p.shape[1])] += 1
             squash, axis = ("Softmax", axes[0]) if axes else ("Sigmoid", -1)
             rows = (t[:64].movedim(axis, -1).flatten(0, -2)[:256] for t in (p, g))
             if _squashed_twice(squash, last == squash, *rows):
@@ -302,6 +299,8 @@ class Hooks:
             if not self._has_begun() and wiring.surprise[-1][0] < 1.2 * guessing:
                 # A trained model's scores are large for good reason.
                 wiring.output_size = min(wiring.output_size, 1)
+            if p.ndim == 2 and len(p) >= 8 and wiring.batch_classes.total() < 200:
+                wiring.batch_classes[_few_classes(g.argmin(1), p.shape[1])] += 1
             wiring.shifts.append(_shift_of_targets(self._tokens, g, axes[0]))
         elif len(p) >= 8 and not wiring.surprise:
             # A row counts if it would gain by moving further from the mean output.
