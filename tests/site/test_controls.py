@@ -142,6 +142,32 @@ def test_back_closes_an_enlarged_figure_and_only_then_leaves(chapter, way):
     assert chapter.url == address
 
 
+@pytest.mark.parametrize("enlarged", [False, True])
+def test_turning_the_phone_keeps_the_place(chapter, enlarged):
+    figure = chapter.locator("button.enlarge").nth(2)
+    figure.evaluate("(e) => e.scrollIntoView({behavior: 'instant'})")
+    chapter.wait_for_timeout(500)  # the place is noted once scrolling pauses
+    if enlarged:
+        figure.tap()
+    for width, height in [(740, 375), (375, 740), (740, 375)]:
+        chapter.set_viewport_size({"width": width, "height": height})
+        settle(chapter)
+    if enlarged:
+        chapter.go_back()
+        settle(chapter)
+    expect(figure).to_be_in_viewport()
+
+
+def test_forward_leaves_no_idle_entry_for_a_closed_figure(chapter):
+    chapter.locator("button.enlarge").first.tap()
+    chapter.go_back()
+    expect(chapter.locator(".enlarged")).to_have_count(0)
+    chapter.evaluate(
+        "() => new Promise((done) => { onpopstate = done; history.forward() })"
+    )
+    chapter.wait_for_function("!history.state?.enlarged")
+
+
 def test_an_equation_that_cannot_fit_says_so_and_scrolls_by_keyboard(chapter):
     address = chapter.url
     chapter.set_viewport_size({"width": 200, "height": 740})

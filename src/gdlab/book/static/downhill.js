@@ -38,6 +38,33 @@ window.addEventListener("DOMContentLoaded", () => {
 // On a phone the contents are a drawer, which would stay over the section that was chosen.
 window.addEventListener("click", ({ target }) => target.closest("a[href^='#']")?.closest("dialog")?.close());
 
+// Turning a phone reflows the page, and the browser loses the reader's place.
+{
+  let width = innerWidth;
+  let place;
+  const blocks = "article :is(p, li, h1, h2, h3, figure, pre, table, div.math)";
+  const remember = () => {
+    if (innerWidth !== width) return;
+    const eye = innerHeight / 4;
+    const isBelow = (block) => block.getBoundingClientRect().bottom > eye && block.checkVisibility?.() !== false;
+    const first = scrollY > 0 && [...document.querySelectorAll(blocks)].find(isBelow);
+    const box = first && first.getBoundingClientRect();
+    place = first && { first, share: (eye - box.top) / (box.height || 1) };
+  };
+  let pause;
+  window.addEventListener("scroll", () => {
+    clearTimeout(pause);
+    pause = setTimeout(remember, 100);
+  });
+  window.addEventListener("resize", () => {
+    if (innerWidth === width) return;
+    width = innerWidth;
+    if (!place) return;
+    const { top, height } = place.first.getBoundingClientRect();
+    scrollBy({ top: top + Math.max(place.share, 0) * height - innerHeight / 4, behavior: "instant" });
+  });
+}
+
 // Paper is white. A live figure keeps its width, since it could not redraw in time.
 let screenTheme;
 window.addEventListener("beforeprint", () => {

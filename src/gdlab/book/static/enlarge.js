@@ -15,11 +15,15 @@
     dialog.append(pane, bar);
     dialog.addEventListener("click", () => dialog.close());
     // It fills a phone's screen like a new page, so Back should close it.
-    const top = scrollY;
+    const { top } = figure.getBoundingClientRect();
+    const width = innerWidth;
     const back = () => {
       dialog.close();
       // The browser would go to the section that the address names.
-      requestAnimationFrame(() => scrollTo({ top, behavior: "instant" }));
+      requestAnimationFrame(() => {
+        if (innerWidth !== width) figure.scrollIntoView({ block: "center", behavior: "instant" });
+        else scrollBy({ top: figure.getBoundingClientRect().top - top, behavior: "instant" });
+      });
     };
     history.pushState({ enlarged: true }, "");
     window.addEventListener("popstate", back, { once: true });
@@ -40,6 +44,10 @@
       pane.scrollTop = ((click.clientY - small.top) / small.height) * pane.scrollHeight - pane.clientHeight / 2;
     }
   };
+
+  // Forward, or a reload, comes to that entry with no figure open.
+  window.addEventListener("popstate", () => history.state?.enlarged && history.back());
+  if (history.state?.enlarged) window.addEventListener("load", () => history.back()); // Sphinx will have reset the state
 
   window.addEventListener("DOMContentLoaded", () => {
     for (const figure of document.querySelectorAll("article figure > img")) {
