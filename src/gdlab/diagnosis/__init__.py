@@ -5,7 +5,7 @@ Read in this order. The files in brackets only measure, and can be skipped at fi
 1. ``dispatch``, ``causes`` and ``report``: the way in, the one table, and the answer.
 2. A log: ``curve`` and ``experiments``. (``logs`` reads a table's columns.)
 3. A watched loop, in ``watching``: ``checks``, which orders them all, and ``wiring``.
-   They read a ``loop``. (``watcher``, ``looks`` and ``torch_hooks`` record it.)
+   They read a ``loop``. (``watcher``, ``looks`` and ``torch_*`` record it.)
 4. A run of ``minimize``, in ``runs``: ``verdict``, which orders the tests in
    ``code_faults``, ``networks``, ``landscape`` and ``steps``; then ``cures``. They read
    ``measurements``. (``optimum``, ``probes``, ``operations``, ``ingredients`` and

@@ -6,23 +6,22 @@ all modules, and on the parameters, are in place only around the updates looked 
 
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
-from itertools import product
 from math import inf, log
 from typing import Any
 
 import torch
 from torch import nn
 
+from gdlab.diagnosis.watching import torch_batches
 from gdlab.diagnosis.watching.looks import Errors, Look, Looks, Sample, Wiring, part_of
 
 _WITH_UNITS = (nn.Linear, nn.Conv1d, nn.Conv2d, nn.Conv3d)
 _RESHAPING = {"View", "UnsafeView", "Reshape", "Squeeze", "Unsqueeze", "Transpose"}
 _RESHAPING |= {"Permute", "Clone", "ToCopy", "Select", "Slice"}
 _TAKES_LOGITS = {"LogSoftmax": "Softmax", "BinaryCrossEntropyWithLogits": "Sigmoid"}
-_SMOOTHINGS = 0.0, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3  # of labels
 _OPEN_RANGES = {"Relu": (0, inf), "Tanh": (-0.8, 0.8), "Sigmoid": (0.1, 0.9)}
 
 
@@ -214,7 +213,7 @@ class Hooks:
                     sizes = sizes.reshape(-1, sizes.shape[-1]).mean(0).max()
                 self.wiring.input_size = float(sizes.mean())
                 if isinstance(module, nn.Linear):
-                    self.wiring.faint_inputs = _faint_features(inputs[0])
+                    self.wiring.faint_inputs = torch_batches.faint_features(inputs[0])
 
     def _after_forward(self, module: Any, inputs: Any, output: Any) -> None:
         if not _training():
@@ -252,7 +251,9 @@ class Hooks:
         self._layer_heard = self.wiring.partial = True
         if gradient is not None and output.is_floating_point() and output.numel() >= 8:
             with suppress(RuntimeError):
-                self._compare_with_a_constant(*_tables(output, gradient), last="")
+                self._compare_with_a_constant(
+                    *torch_batches.tables(output, gradient), last=""
+                )
 
     def _on_errors(self, inputs: Any, gradient: Any) -> None:
         if (slopes := _few_rows(gradient, len(gradient))) is not None:
@@ -263,20 +264,20 @@ class Hooks:
         """Learn of the loss and the labels from the gradient at the model's output."""
         if gradient is None or not output.is_floating_point() or output.numel() < 8:
             return
-        p, g = _tables(output, gradient)
+        p, g = torch_batches.tables(output, gradient)
         wiring, batch = self.wiring, p.ndim == 2 and len(p) >= 8
         with suppress(RuntimeError):
-            axes = _class_axes(g)
+            axes = torch_batches.class_axes(g)
             wiring.ending = last
             if last in _OPEN_RANGES:
-                wiring.held.append(_held(p, g, *_OPEN_RANGES[last]))
+                wiring.held.append(torch_batches.held(p, g, *_OPEN_RANGES[last]))
             if self._compare_with_a_constant(p, g, last) and batch:
                 right = (g.argmin(1) == p.argmax(1)) | ~g.any(1)
                 wiring.accuracy.append(float(right.float().mean()))
                 wiring.chance = 1 / p.shape[1]
             squash, axis = ("Softmax", axes[0]) if axes else ("Sigmoid", -1)
             rows = (t[:64].movedim(axis, -1).flatten(0, -2)[:256] for t in (p, g))
-            if _squashed_twice(squash, last == squash, *rows):
+            if torch_batches.squashed_twice(squash, last == squash, *rows):
                 wiring.squashed_twice = squash
             if (
                 batch
@@ -284,24 +285,28 @@ class Hooks:
                 and not wiring.graph_seen
                 and self._records < 4
             ):
-                wiring.one_target += _ignores_targets(p[:, 0], g[:, 0])
+                wiring.one_target += torch_batches.ignores_targets(p[:, 0], g[:, 0])
 
     def _compare_with_a_constant(self, p: Any, g: Any, last: str) -> bool:
         """Note what the rows gain by differing, and say if they are class scores."""
-        wiring, axes = self.wiring, _class_axes(g)
+        wiring, axes = self.wiring, torch_batches.class_axes(g)
         if (axes or (p.ndim == 2 and len(p) >= 8)) and not self._has_begun():
             wiring.output_size = float(p.abs().mean())
         scores = bool(axes) and not self._takes_no_scores(last)
         if scores and p.numel() > p.shape[axes[0]]:
-            wiring.surprise.append(_surprise(p, g, axes[0]))
+            wiring.surprise.append(torch_batches.surprise(p, g, axes[0]))
             wiring.classes, rows = p.shape[axes[0]], int(g.any(axes[0]).sum())
             guessing = rows * log(wiring.classes)
             if not self._has_begun() and wiring.surprise[-1][0] < 1.2 * guessing:
                 # A trained model's scores are large for good reason.
                 wiring.output_size = min(wiring.output_size, 1)
             if p.ndim == 2 and len(p) >= 8 and wiring.batch_classes.total() < 200:
-                wiring.batch_classes[_few_classes(g.argmin(1), p.shape[1])] += 1
-            wiring.shifts.append(_shift_of_targets(self._tokens, g, axes[0]))
+                wiring.batch_classes[
+                    torch_batches.few_classes(g.argmin(1), p.shape[1])
+                ] += 1
+            wiring.shifts.append(
+                torch_batches.shift_of_targets(self._tokens, g, axes[0])
+            )
         elif len(p) >= 8 and not wiring.surprise:
             # A row counts if it would gain by moving further from the mean output.
             wiring.sway.append(2 * float((g * (p.mean(0) - p)).relu().sum()))
@@ -323,17 +328,6 @@ def _traced(output: Any) -> list[Any]:
     return [x for x in parts if getattr(x, "grad_fn", None) and x.ndim]
 
 
-def _tables(output: Any, gradient: Any) -> tuple[Any, Any]:
-    p, g = output.float(), gradient.detach().float()
-    return (p[:, None], g[:, None]) if p.ndim == 1 else (p, g)
-
-
-def _class_axes(gradient: Any) -> list[int]:
-    """Cross-entropy's gradient is probabilities less labels, which add up to 0."""
-    size = gradient.abs().sum()
-    return [a for a in (-1, 1) if gradient.sum(a).abs().sum() < 0.01 * size]
-
-
 def _few_rows(batch: Any, rows: int) -> Any:
     """Reduce a batch of real numbers to 400 × 64 at most, or else return None."""
     with suppress(RuntimeError):
@@ -344,83 +338,6 @@ def _few_rows(batch: Any, rows: int) -> Any:
             table = nn.functional.adaptive_avg_pool1d(table, min(table.shape[1], 64))
             return table.float().cpu().numpy()
     return None
-
-
-def _few_classes(labels: Any, classes: int) -> frozenset[int]:
-    """The classes of nine tenths of a batch, if few for its size and the task."""
-    counts, names = labels.bincount().sort(descending=True)
-    needed = 1 + int((counts.cumsum(0) < 0.9 * len(labels)).sum())
-    few = needed <= max(1, min(classes / 3, len(labels) / 8))
-    return frozenset(names[:needed].tolist() if few else [])
-
-
-def _faint_features(inputs: Any) -> int:
-    rows = inputs.detach().real.float().reshape(-1, inputs.shape[-1])
-    spread = rows.amax(0) - rows.amin(0)
-    dense = (rows != 0).all(0) & (spread > 0) & (len(rows) >= 8)
-    return int((dense & (spread < spread.max() / 50)).sum())
-
-
-def _held(outputs: Any, gradient: Any, low: float, high: float) -> float:
-    """The share of the gradient that presses outputs against their limits."""
-    # On a probability, a cross-entropy keeps a least slope however right it is.
-    sizes = gradient.abs()
-    pull = (sizes - sizes.flatten().kthvalue(sizes.numel() // 4).values).relu()
-    dead = outputs == 0  # no gradient passes a ReLU there, in either direction
-    held = dead | (outputs <= low) & (gradient > 0) | (outputs >= high) & (gradient < 0)
-    return float(pull[held].sum() / sizes.sum())
-
-
-def _surprise(logits: Any, gradient: Any, axis: int) -> list[float]:
-    """Sum the cross-entropy of each row, and that of the rows' mean probabilities."""
-    logits, gradient = (t.movedim(axis, -1).flatten(0, -2) for t in (logits, gradient))
-    counted = gradient.any(1)  # padding is not
-    p, g = logits[counted].softmax(1), gradient[counted]
-    # The gradient is a multiple of p less the targets, which may be soft but not < 0.
-    y = (p - (p / g).where(g > 0, inf).min() * g).clamp(min=0)
-    return [-float((y * q.clamp(min=1e-9).log()).sum()) for q in (p, p.mean(0))]
-
-
-def _shift_of_targets(inputs: Iterable[Any], gradient: Any, axis: int) -> int | None:
-    """Return 0 if the targets are the input tokens, and 1 if they are the next ones."""
-    labels, counted = gradient.argmin(axis).flatten(), gradient.any(axis).flatten()
-    for tokens, (shift, along) in product(inputs, [(0, 0), (1, 0), (1, 1)]):
-        if tokens.numel() == len(labels):
-            same = tokens.roll(-shift, along).flatten().to(labels.device) == labels
-            if same[counted].float().mean() > (0.75 if shift else 0.99):
-                return int(shift)
-    return None
-
-
-def _squashed_twice(squash: str, already: bool, outputs: Any, gradient: Any) -> bool:
-    """Whether this is the gradient of a cross-entropy that squashes probabilities."""
-    counted, softmax = gradient.any(1), squash == "Softmax"  # padding is not counted
-    outputs, gradient = outputs[counted], gradient[counted]
-    apply = partial(torch.softmax, dim=1) if softmax else torch.sigmoid
-    p, y = outputs if already else apply(outputs), 1.0 * (gradient < 0)
-    if softmax:
-        y = torch.zeros_like(p).scatter(1, gradient.argmin(1, keepdim=True), 1)
-    # At the probabilities: a second squash, a squared error and an absolute error.
-    slopes = [apply(p) - y, p - y, -y]
-    if not already:  # the chain rule, back through the first squash
-        slopes = [
-            p * (d - ((p * d).sum(1, True) if softmax else p * d)) for d in slopes
-        ]
-    # At the outputs: one cross-entropy, and a robust loss far from its targets.
-    smoothed = (p - torch.lerp(y, y.mean(), share) for share in _SMOOTHINGS)
-    twice, *sound = (_angle(gradient, d) for d in [*slopes, *smoothed, gradient.sign()])
-    return twice < min(1e-3, *(0.1 * angle for angle in sound))
-
-
-def _ignores_targets(outputs: Any, gradient: Any) -> bool:
-    """Whether the gradient is one rising function of the outputs, for every row.
-
-    It is if each output meets every target. The slope of a mean squared error is then
-    2/n and that of a robust loss less, but above a cross-entropy's 0.25/n.
-    """
-    rising = gradient[outputs.argsort()].diff().min() >= -1e-6 * gradient.abs().max()
-    slope = len(outputs) * gradient.std() / outputs.std()
-    return bool(rising and 0.3 < slope < 2.02 and outputs.abs().max() < 30)
 
 
 def _momentum(group: dict[str, Any]) -> float:
@@ -485,10 +402,6 @@ def _past_reshaping(node: Any) -> Any:
     while _name(node) in _RESHAPING:
         node = node.next_functions[0][0]
     return node
-
-
-def _angle(a: Any, b: Any) -> float:
-    return float((a / a.norm() - b / b.norm()).norm())
 
 
 def _training() -> bool:
