@@ -170,3 +170,14 @@ def test_students_own_folders_may_be_graded_one_at_a_time(course):
     course.grade()
     attempts = {s.split("/")[0]: row["attempts"] for s, row in course.rows.items()}
     assert attempts == {"al": "2", "bo": "1", "cy": "1", "di": "1"}
+
+
+def test_a_row_under_the_handouts_name_takes_a_lone_resubmission(course):
+    name = next(course.handout.glob("student/*.ipynb"))
+    course.hand_in(f"in/{name.name}", course.work(answers={}))
+    course.hand_in("in/bo.ipynb", course.work(after=["# bo"]))
+    course.grade()
+    course.hand_in(f"late/{name.name}")
+    course.grade("late")
+    assert set(course.rows) == {"bo", name.stem}
+    assert course.cells(name.stem, "total", "attempts") == ["10", "2"]

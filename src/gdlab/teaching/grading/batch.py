@@ -51,7 +51,8 @@ def grade_class(
         sheet = Sheet(out, handout, record)
         sheet.take_entries()  # a fault should show before the long part
         owners = Owners(handout, record.attempts(), gradebook)
-        submissions = owners.sort_out(in_own_folder(files, source, handout))
+        placed = in_own_folder(files, source, handout, record.attempts())
+        submissions = owners.sort_out(placed)
         yield from owners.notes
         yield from withdraw_moved(record, submissions, handout.roster)
         print(WARNING, file=sys.stderr)

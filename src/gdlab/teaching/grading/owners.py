@@ -158,11 +158,15 @@ class Owners:
         return named[0] if len(named) == 1 else holder
 
 
-def in_own_folder(files: Sequence[File], source: Path, handout: Handout) -> list[File]:
+def in_own_folder(
+    files: Sequence[File], source: Path, handout: Handout, earlier: Sequence[Attempt]
+) -> list[File]:
     """A lone notebook that is named as it was handed out goes by its folder's name."""
     notebooks = [fold(str(file.path)) for file in files if file.is_notebook]
     if handout.roster or notebooks != [fold(f"{file_name(handout.title)}.ipynb")]:
         return list(files)
+    if any([fold(attempt.notebook)] == notebooks for attempt in earlier):
+        return list(files)  # it already has a row under its bare name
     top = source.resolve().name.removesuffix(".zip")
     return [replace(file, path=top / file.path) for file in files]
 
