@@ -16,8 +16,8 @@ _FLATTEN = (
 )
 
 
-def as_numbers(values: ArrayLike, name: str) -> Array:
-    """Return finite floats, as a read-only view that shares float64 input's memory."""
+def as_numbers(values: ArrayLike, name: str, also: float = 0) -> Array:
+    """Return floats that are finite (or ``also``), as a read-only view if possible."""
     refuse_sparse_or_dates(values, name)
     weights = name in ("start", "theta")
     if isinstance(values, dict):
@@ -36,16 +36,16 @@ def as_numbers(values: ArrayLike, name: str) -> Array:
     try:
         array = raw.astype(np.float64, copy=False).view()
     except (TypeError, ValueError):
-        suspects = np.ones(raw.shape, dtype=bool)
+        suspects: Any = np.ones(raw.shape, dtype=bool)
     else:
         # A finite sum of squares rules out NaN and infinity in one quick pass, and
         # without a mask as large as the data.
         axes = ascii_letters[: array.ndim]
         squares = np.einsum(f"{axes},{axes}", array, array)
-        if math.isfinite(squares) or np.isfinite(array).all():
+        suspects = not math.isfinite(squares) and ~np.isfinite(array) & (array != also)
+        if not np.any(suspects):
             array.setflags(write=False)
             return array
-        suspects = ~np.isfinite(array)
     index = next(tuple(i) for i in np.argwhere(suspects) if _fault(raw[tuple(i)]))
     raise ValueError(f"{name} has {_fault(raw[index])}{_place(index, values)}")
 

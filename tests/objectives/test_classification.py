@@ -92,3 +92,15 @@ def test_a_batch_keeps_classes_that_it_lacks():
 def test_bad_labels(objective, y, message):
     with pytest.raises(ValueError, match=message):
         objective([1, 2], y)
+
+
+def test_minus_infinity_rules_a_class_out_of_a_softmax():
+    masked = gdlab.softmax([[0, -np.inf, 0], [-np.inf, -np.inf, -900]])
+    assert masked.tolist() == [[0.5, 0, 0.5], [0, 0, 1]]
+    for scores, fault in [
+        ([[0, 1], [-np.inf, -np.inf]], "every class is ruled out"),
+        ([-np.inf, np.inf], "infinite value at row 1"),
+        ([-np.inf, np.nan], "missing value"),
+    ]:
+        with pytest.raises(ValueError, match=fault):
+            gdlab.softmax(scores)

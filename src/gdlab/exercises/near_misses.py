@@ -57,7 +57,8 @@ def relation(
     if np.allclose(got, right, _CLOSE, 0):
         return (
             f"It is within {_CLOSE:.0%} of the right value, which is not close enough. "
-            "Was a number rounded on the way, or a small term left out?"
+            "A number may have been rounded on the way, or a small term left out. But "
+            "a wrong formula can land this near too."
         )
     return ""
 

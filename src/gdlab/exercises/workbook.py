@@ -17,8 +17,8 @@ _WELCOME = """# Workbook for chapter {number}
 Run the first cell, and then take the exercises in any order. Replace each `...` or
 `raise NotImplementedError` with your answer, run its cell, and run the check below it.
 If an exercise comes with a cell of numbers, run that just before your answer, since
-another exercise may use the same names. The worked solutions are in the book, at the
-end of the chapter.
+another exercise may use the same names. A function must leave its inputs as they are.
+The worked solutions are in the book, at the end of the chapter.
 
 **Binder forgets your work** when you close it or leave it idle for about ten minutes.
 Choose *File → Download* often, and drag the file back into the file list to go on. On

@@ -22,11 +22,16 @@ def sigmoid(scores: ArrayLike) -> Array:
 def softmax(scores: ArrayLike) -> Array:
     """Turn each row of scores into probabilities that sum to 1, without overflow.
 
+    A score of −∞ rules its class out.
+
     Example:
-        >>> softmax([1000, 1001]).round(3)
-        array([0.269, 0.731])
+        >>> softmax([1000, 1001, -np.inf]).round(3)
+        array([0.269, 0.731, 0.   ])
     """
-    return _softmax(as_numbers(scores, "scores"))
+    checked = as_numbers(scores, "scores", also=-np.inf)
+    if np.isinf(checked).all(axis=-1).any():
+        raise ValueError("scores has a row in which every class is ruled out by -inf")
+    return _softmax(checked)
 
 
 class Logistic(LinearObjective):
