@@ -110,7 +110,7 @@ def test_a_class_agrees_with_scikit_learn(chapter, labels):
 def test_separable_classes_are_reported_and_penalised(chapter, capsys):
     names = chapter(datasets.csv_path("penguins").read_bytes(), "species", draw=True)
     assert "separable" in capsys.readouterr().out
-    assert (names["model"].l2, names["diagnosis"].verdict) == (0.01, "healthy")
+    assert (names["model"].l2, names["diagnosis"].verdict) == (1 / 258, "healthy")
     assert list(names["weights"]) == ["Adelie", "Chinstrap", "Gentoo"]
     assert np.mean(names["predicted"] == names["y_test"]) > 0.95
 
@@ -125,7 +125,46 @@ def test_the_houses_need_only_a_path_and_a_target(chapter):
 def test_a_repeated_column_is_named_and_penalised(chapter, capsys):
     names = chapter(csv(flats().assign(metres=flats()["area"] / 10)))
     assert "Columns area, metres are" in capsys.readouterr().out
-    assert names["model"].l2 == 0.01
+    assert names["model"].l2 == 1 / 150
+    assert names["weights"].loc["heating_wood", "rent"] == pytest.approx(45, rel=0.05)
+
+
+def test_a_small_pure_category_spoils_no_other_weight(chapter, capsys):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"tenure": rng.normal(size=2000).round(2)})
+    table["plan"] = rng.choice(["basic", "plus"], 2000)
+    table["fraud"] = rng.random(2000) < 1 / (1 + np.exp(5.5 - 2 * table["tenure"]))
+    plain = chapter(csv(table), "fraud")["weights"]["True"]
+    table.loc[table.index[~table["fraud"]][:8], "plan"] = "legacy"
+    names = chapter(csv(table), "fraud", draw=True)
+    assert names["l2"] > 0
+    assert "The penalty pulls" in capsys.readouterr().out
+    assert names["weights"]["True"]["tenure"] == pytest.approx(plain["tenure"], 0.1)
+    assert list(names["low"].index[names["low"]["True"].isna()]) == ["plan_legacy"]
+
+
+def test_a_category_of_a_few_rows_gets_no_interval(chapter):
+    table = flats()
+    table.loc[:4, "heating"] = "peat"
+    assert chapter(csv(table))["thin"] == ["heating_peat"]
+
+
+@pytest.mark.parametrize("engine", ["c", "python"])
+def test_codes_declared_as_categories_keep_their_spelling(chapter, engine):
+    codes = {"gas": "01", "oil": "1.10", "wood": "1.1"}
+    content = csv(flats().assign(heating=flats()["heating"].map(codes)))
+    names = chapter(content, dtype={"heating": "category"}, engine=engine)
+    assert set(names["X_train"]["heating"]) == set(codes.values())
+    typed = [{"area": 1000, FEE: 5, "heating": code} for code in codes.values()]
+    rents = names["pipeline"].predict(tables.new_rows(typed, names["X_train"]))
+    assert rents == pytest.approx([890, 860, 935], abs=0.1)
+
+
+def test_a_typed_number_is_not_sent_to_the_reading_options():
+    like = pd.DataFrame({"area": [70.0, 90.0]})
+    with pytest.raises(ValueError, match=r"'80,5'.*no quotes") as error:
+        tables.new_rows([{"area": 75}, {"area": "80,5"}], like, decimal=",")
+    assert "READ_OPTIONS" not in str(error.value)
 
 
 @pytest.mark.parametrize("columns", [["area"], ["heating"]])

@@ -59,6 +59,7 @@ _ENCODING = (
     'The text could not be decoded. Save the file as "CSV UTF-8", or add '
     'encoding="cp1252" or encoding="utf-16" to READ_OPTIONS.'
 )
+_TYPED = "should be a number, written as 1200.5 is, with no quotes."
 _CONVERSIONS = ("dtype", "converters", "na_values", "parse_dates", "date_format")
 
 
@@ -96,6 +97,8 @@ def read(path: Source, column: str, **options: Any) -> pd.DataFrame:
     table = _read(path, column, options)
     written = _as_written(path, column, options).reindex(table.index)
     for name, cells in table.items():
+        if is_declared(cells):  # pandas would make one label of 1.1, 1.10 and 01.1
+            cells = table[name] = written[name].where(cells.notna()).astype("category")
         marks = options.get("na_values", [])
         marks = marks.get(name, []) if isinstance(marks, Mapping) else marks
         none = written[name].eq("None") & cells.isna()
@@ -155,7 +158,7 @@ def new_rows(rows: Any, like: pd.DataFrame, **options: Any) -> pd.DataFrame:
             rows or columns, such as ``skipfooter``, are not applied to the new file.
     """
     labels = [name for name in like.columns if not is_number(like[name])]
-    if isinstance(rows, str | PathLike) or hasattr(rows, "read"):
+    if is_file := isinstance(rows, str | PathLike) or hasattr(rows, "read"):
         for option in ("skiprows", "skipfooter", "nrows", "usecols", "parse_dates"):
             options.pop(option, None)
         converted = options.get("converters", {})
@@ -182,8 +185,11 @@ def new_rows(rows: Any, like: pd.DataFrame, **options: Any) -> pd.DataFrame:
             table[name] = table[name].astype(float)
             if not table[name].dropna().between(known.min(), known.max()).all():
                 outside.append(name)
-        else:
+        elif is_file:
             problems += list(misread(cells)) or point_at(cells, "should be a number.")
+        else:  # reading options do not apply to what is typed
+            text = cells[pd.to_numeric(cells, errors="coerce").isna()]
+            problems += point_at(text if len(text) else cells, _TYPED)
     report(problems)
     gaps = like.columns[table.isna().any() & like.notna().all()]
     for found, words in [
