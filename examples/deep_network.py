@@ -42,10 +42,12 @@ def make_network(depth=30, width=64):
 # region loop
 def train(model, X, labels, batches, rate=0.3):
     optimizer = torch.optim.SGD(model.parameters(), lr=rate)
+    model.train()
     for rows in batches:
         optimizer.zero_grad()
         nn.functional.cross_entropy(model(X[rows]), labels[rows]).backward()
         optimizer.step()
+    model.eval()
     with torch.no_grad():
         return nn.functional.cross_entropy(model(X), labels).item()
 

@@ -10,6 +10,7 @@ import gdlab
 # region step
 def step(model, optimizer, scaler, shards, short=None):
     """Take one step. `short` is torch.float16, torch.bfloat16 or None."""
+    shards = list(shards)  # they are read twice
     b = sum(len(labels) for _, labels in shards)
     optimizer.zero_grad()
     for inputs, labels in shards:
@@ -46,7 +47,7 @@ for short in None, torch.float16, torch.bfloat16:
     model = network(dtype)
     optimizer = torch.optim.SGD(model.parameters(), lr=1.0)
     scaler = torch.amp.GradScaler("cpu", enabled=short is torch.float16)
-    shards = list(zip(X.to(dtype).split(48), y.split(48), strict=True))
+    shards = zip(X.to(dtype).split(48), y.split(48), strict=True)
     step(model, optimizer, scaler, shards, short)
     gradients[short] = torch.vstack([model[0].weight.grad.T, model[2].weight.grad])
     miss = (gradients[short] - gradients[None]).norm() / gradients[None].norm()

@@ -22,6 +22,9 @@ def make_network():
 
 # region recipe
 def train(model, batches, peak=0.01, warmup=40, total=200):
+    if warmup >= total:
+        raise ValueError(f"a warm-up of {warmup} steps must end before step {total}")
+
     def share_of_peak(k):
         if k < warmup:
             return (k + 1) / warmup

@@ -20,6 +20,10 @@ def test_it_trains_as_the_chapters_network_does(torch):
     loss = torch.nn.functional.cross_entropy(model(X[:256]), labels[:256])
     assert loss.item() == pytest.approx(expected, rel=1e-7)
 
+    dropping = torch.nn.Sequential(torch.nn.Dropout(0.5), model)
+    reported = theirs.train(dropping, X[:256], labels[:256], batches=[])
+    assert reported == pytest.approx(loss.item())
+
 
 @pytest.mark.parametrize(
     ("activation", "biased", "fades"),

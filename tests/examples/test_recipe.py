@@ -1,3 +1,4 @@
+import pytest
 from numpy.testing import assert_allclose
 
 from tests.examples.running import chapter, example
@@ -18,3 +19,10 @@ def test_it_trains_as_the_chapters_recipe_does(torch):
     theirs.train(model, batches)
     for parameter, W in zip(model.parameters(), ours.matrices(path[-1]), strict=True):
         assert_allclose(parameter.detach().T, W, atol=1e-4)
+
+
+@pytest.mark.parametrize("total", [29, 40])
+def test_a_run_that_would_end_in_its_warm_up_is_refused(torch, total):
+    theirs = example("recipe.py")
+    with pytest.raises(ValueError, match="warm-up of 40 steps must end before"):
+        theirs.train(theirs.make_network(), [], total=total)

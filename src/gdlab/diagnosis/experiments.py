@@ -42,8 +42,8 @@ EXPERIMENTS = {
     },
     "flat": {
         "experiment": (
-            "See that each row goes with its target, and then train on one small "
-            "batch, at 100 times the learning rate."
+            "See that each row goes with its target, and that a simple model can beat "
+            "this loss. Then train on one small batch, at 100 times the learning rate."
         ),
         "plateau": "the loss will wait, and then drop.",
         "step-too-small": "the loss will fall at once.",
