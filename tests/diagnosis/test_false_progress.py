@@ -246,7 +246,7 @@ def test_a_cost_whose_last_activation_falls_short_is_in_doubt(ending, verdict):
 def test_smoothed_labels_are_compared_with_a_constant_too(fit, paired):
     y = X.argmax(1) if paired else np.random.default_rng(1).permutation(labels(0.8, 5))
     diagnosis = fit(5, y, "cross_entropy", label_smoothing=0.1)
-    assert ("Predicting a constant" in diagnosis.summary) != paired
+    assert ("beats a constant" in diagnosis.summary) != paired
     assert diagnosis.verdict == ("healthy" if paired else "unknown")
 
 

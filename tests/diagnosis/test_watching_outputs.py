@@ -58,7 +58,7 @@ def test_learning_only_the_shares_is_not_healthy(torch, nn, packing, related):
 
     diagnosis = diagnosed(torch, model := Model(), loss, steps=600)
     assert diagnosis.verdict == ("healthy" if related else "unknown")
-    words = "a constant" if packing in ("dict", "tuple") else "last layer's stood in"
+    words = "a constant" if packing in ("dict", "tuple") else "no single output"
     assert related or words in diagnosis.summary
 
 
@@ -252,3 +252,57 @@ def test_sorted_rows_are_seen_in_a_model_that_is_never_called_whole(torch, nn):
         "nearly all of one class"
         in diagnosed(torch, parts, loss, 60).findings[0].evidence
     )
+
+
+@pytest.mark.parametrize("squeezed", [True, False])
+def test_a_broadcast_between_images_is_found(torch, nn, squeezed):
+    model = nn.Conv2d(1, 1, 3, padding=1)
+
+    def loss():
+        masks = (torch.randn(8, 6, 6) > 0).float()
+        outputs = model((masks + 0.1 * torch.randn(8, 6, 6))[:, None])
+        return ((outputs[:, 0] if squeezed else outputs) - masks).square().mean()
+
+    diagnosis = diagnosed(torch, model, loss, steps=30)
+    assert ("(8, 8, 6, 6)" in " ".join(str(diagnosis).split())) != squeezed
+    assert ("shape-mismatch" in diagnosis.causes) != squeezed
+
+
+def test_a_rate_that_has_decayed_is_not_told_to(torch, nn):
+    def run(decays):
+        model = nn.Linear(4, 1)
+        optimizer = torch.optim.Adam(model.parameters())
+
+        def set_rate(step):
+            optimizer.param_groups[0]["lr"] = 0.2 * min(1, 3 - decays * step / 50)
+
+        def loss():
+            X = torch.randn(8, 4)
+            return (model(X)[:, 0] - X[:, 0] - 0.1 * torch.randn(8)).square().mean()
+
+        return str(diagnosed(torch, model, loss, 150, optimizer, set_rate))
+
+    assert "typical late" in " ".join(run(decays=False).split())
+    assert "typical late" not in " ".join(run(decays=True).split())
+
+
+def test_a_loss_that_sinks_below_zero_is_not_just_told_to_go_on(torch, nn):
+    values = 2 + 0.1 * torch.randn(500)
+    fit = nn.ParameterDict({name: torch.zeros(1) for name in ("mean", "log_sigma")})
+
+    def loss():  # the last sign is wrong
+        z = (values - fit["mean"]) / fit["log_sigma"].exp()
+        return (z**2 / 2 - fit["log_sigma"]).mean()
+
+    optimizer = torch.optim.Adam(fit.parameters(), 0.03)
+    assert "check its signs" in diagnosed(torch, fit, loss, 500, optimizer).summary
+
+
+@pytest.mark.parametrize("lost_at", range(1, 6))
+def test_an_early_blow_up_lets_no_warning_out(torch, nn, lost_at):
+    model, X = mlp(nn, 4, 1), torch.randn(16, 4)
+    factors = iter([10.0**k for k in range(lost_at)] + [np.inf] * 12)
+    diagnosis = diagnosed(
+        torch, model, lambda: next(factors) * model(X).square().mean(), steps=12
+    )
+    assert diagnosis.verdict != "healthy"

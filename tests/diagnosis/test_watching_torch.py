@@ -371,7 +371,7 @@ def test_a_likelihood_that_only_fits_the_mean_is_in_doubt(torch, nn, train, mean
     optimizer = torch.optim.SGD(model.parameters(), 0.005)
     diagnosis = gdlab.diagnose(train(model, optimizer, criterion=poisson, steps=800))
     assert diagnosis.verdict == "unknown"
-    assert "Predicting a constant may do" in diagnosis.summary
+    assert "beats a constant" in diagnosis.summary
 
 
 @pytest.mark.parametrize("seed", range(6))

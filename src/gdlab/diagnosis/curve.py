@@ -55,7 +55,8 @@ class Curve:
     """The levels of a curve's finite part, each a mean of enough points to be quiet."""
 
     def __init__(self, log: Log) -> None:
-        finite = np.isfinite(log.loss.values)
+        finite = np.flatnonzero(np.isfinite(log.loss.values))
+        finite = finite.repeat(4 if len(finite) < 4 else 1)  # enough for four quarters
         values = log.loss.values[finite].clip(-HUGE, HUGE)
         self.steps, self.values, n = log.loss.steps[finite], values, len(values)
         self.unit, self.width = log.unit, max(1, n // 10)

@@ -120,7 +120,7 @@ def _advice(loop: Loop, gradient_in_doubt: bool) -> list[str]:
     constant = not loop.hints and fits_a_constant(loop)
     level = not (fall or parts or loop.symptoms or "slow" in loop.hints)
     advice += _beside_a_constant(loop, constant, level)
-    if loop.symptoms or constant:
+    if loop.symptoms or (constant and loop.is_layered):
         advice += ["Check that each row goes with its target, and fit one small batch."]
     if not wiring and (constant or ("flat" in loop.hints and not loop.matrices)):
         advice += ["In a regression, see that predictions and targets have one shape."]
@@ -150,13 +150,13 @@ def _beside_a_constant(loop: Loop, constant: bool, level: bool) -> list[str]:
     behind = not loop.symptoms and loop.skill < 0.4
     if loop.wiring and loop.wiring.partial and (constant or floor or behind):
         return [
-            "The model was not seen to give one output, so its last layer's stood in. "
-            "They do not tell a sound run whose loss has a high floor, as a VAE's has, "
-            "from a collapse: see whether unlike inputs give unlike outputs."
+            "The loss ends high. That can be sound, as in a VAE, or the model may have "
+            "collapsed. It returns no single output by which to judge, so see for "
+            "yourself whether unlike inputs give unlike outputs."
         ]
     advice = []
     if constant:
-        advice += ["Predicting a constant may do about as well."]
+        advice += ["Nothing seen proves that it beats a constant: compare the two."]
     elif behind:
         gain = f"only {loop.skill:.0%}" if loop.skill > 0.1 else "little or nothing"
         advice += [

@@ -237,6 +237,8 @@ def _dead(loop: Loop) -> Notes:
         return  # a wide, trained layer uses few of its units for any one task
     text = f"{text.removesuffix('.')} in the batches looked at."
     operations = loop.wiring.operations if loop.wiring else set()
+    if loop.wiring and loop.wiring.ending and name in loop.matrices[-1:]:
+        operations = {loop.wiring.ending.lower()}
     if operations & {"tanh", "sigmoid"} and "relu" not in operations:
         cause = "step-too-large" if killed else "vanishing-gradients"
         yield Note(cause, f"{text} They are saturated.", sure)

@@ -99,7 +99,8 @@ class Wiring:
     held: deque[float] = field(default_factory=lambda: deque(maxlen=6))
     squashed_twice: str = ""  # "Softmax" or "Sigmoid"
     own_backward: str = ""  # the name of an autograd.Function that the user wrote
-    broadcast: tuple[int, ...] = ()  # the shape of outputs that met crosswise targets
+    # The shape of outputs that met crosswise targets, and the shape that resulted.
+    broadcast: tuple[tuple[int, ...], ...] = ()
     one_target: int = 0  # of the first four batches, those pulled to a single number
     # For early batches, the few classes that fill each; none if it is well mixed.
     batch_classes: Counter[frozenset[int]] = field(default_factory=Counter)

@@ -81,9 +81,19 @@ def last_fall(loop: Loop) -> str:
             f"The steps died away as it {fall}. If a schedule did that, it may have "
             "stopped short: see whether a slower decay ends lower."
         )
+    still = f"After step {step:.0f} it still {fall}"
+    held = loop.log.validation.values
+    if len(held) > 3 and held[-1] > 0.98 * held[len(held) // 2] > 0:
+        return f"{still}, but the validation loss gained little or nothing by that."
+    if last < 0 < curve.start:
+        return (
+            f"{still}. Below 0 a loss may have no minimum, so check its signs. If they "
+            "are right, run it longer."
+        )
+    cure = "raise the rate, or run" if loop.agreement > 0.9 else "run"
     return (
-        f"After step {step:.0f} it still {fall}, so it may have far to go. Run it "
-        "longer, and stretch any schedule to match."
+        f"{still}, so it may have further to go. To see, {cure} it longer, and "
+        "stretch any schedule to match."
     )
 
 

@@ -55,6 +55,8 @@ def _flattened(loop: Loop) -> Notes:
 
 
 def _noise_floor(loop: Loop) -> Notes:
+    if len(rates := loop.log.learning_rate.values) and rates[-1] < rates.max() / 30:
+        return  # the cure has been taken, and most looks came before it
     # On its noise floor, SGD lies above the minimum by a quarter of the fall that each
     # gradient promises. With momentum, the first update delivers only part of that.
     part = 1 - loop.wiring.momentum if loop.wiring else 1

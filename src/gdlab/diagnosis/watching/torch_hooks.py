@@ -364,11 +364,11 @@ def _read_graph(root: Any, wiring: Wiring) -> None:
         inputs = [parent for parent, _ in node.next_functions if parent is not None]
         wiring.operations.add(_name(node).lower())
         shape = _shape(node)
-        square = len(shape) == 2 and shape[0] == shape[1] > 1
+        square = len(shape) > 1 and shape[0] == shape[1] > 1
         if in_loss and square and len(inputs) == 1:
             spreads = _name(node) in ("Sub", "Add", "Mul", "Expand")
-            if spreads and _shape(inputs[0]) in [(shape[0], 1), (shape[0],)]:
-                wiring.broadcast = _shape(inputs[0])
+            if spreads and _shape(inputs[0]) in [(shape[0], 1, *shape[2:]), shape[1:]]:
+                wiring.broadcast = _shape(inputs[0]), shape
         squash = _TAKES_LOGITS.get(_name(node))
         if squash and inputs and _name(_past_reshaping(inputs[0])) == squash:
             wiring.squashed_twice = squash

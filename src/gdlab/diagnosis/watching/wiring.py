@@ -24,10 +24,10 @@ def slips(loop: Loop) -> Notes:
 
 
 def wrong_input_to_the_loss(wiring: Wiring) -> Notes:
-    if shape := wiring.broadcast:
+    if shapes := wiring.broadcast:
         text = (
-            f"In the loss, outputs of shape {shape} are broadcast to "
-            f"{shape[0], shape[0]}, so each is compared with every target."
+            f"In the loss, outputs of shape {shapes[0]} are broadcast to {shapes[1]}, "
+            "so each is compared with every target."
         )
         yield Note("shape-mismatch", text)
     elif wiring.one_target >= 4:
@@ -149,9 +149,9 @@ def _arrays_left_behind(loop: Loop) -> Notes:
     ):
         text = f"The weights of {loop.named(*stuck)} never change."
         cure = (
-            "Store the update: w = w - rate * g rebinds a name, where w -= rate * g "
-            "changes the array. The weights must be floats. If an array is frozen on "
-            "purpose, leave it out of gradients=."
+            "See that each array is updated, and that the update is stored: w -= rate "
+            "* g changes the array, but w = w - rate * g only rebinds a name. The "
+            "weights must be floats. Leave a frozen array out of gradients=."
         )
         yield Note("not-updated", text, cure=cure)
 
