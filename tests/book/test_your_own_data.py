@@ -143,10 +143,81 @@ def test_a_small_pure_category_spoils_no_other_weight(chapter, capsys):
     assert list(names["low"].index[names["low"]["True"].isna()]) == ["plan_legacy"]
 
 
-def test_a_category_of_a_few_rows_gets_no_interval(chapter):
+def test_a_category_of_a_few_rows_or_groups_gets_no_interval(chapter):
     table = flats()
-    table.loc[:4, "heating"] = "peat"
+    table.loc[:3, "heating"] = "peat"
     assert chapter(csv(table))["thin"] == ["heating_peat"]
+    owner = np.arange(N) % 20
+    table = flats().assign(owner=owner, pilot=1 * (owner < 3))
+    assert chapter(csv(table))["thin"] == []
+    assert chapter(csv(table), settings={"GROUP": "owner"})["thin"] == ["pilot"]
+
+
+def test_a_filled_gap_is_not_left_to_distort_the_weights_unseen(chapter, capsys):
+    rng = np.random.default_rng(0)
+    age = rng.normal(50, 10, 1000)
+    pressure = 60 + 1.4 * age + rng.normal(0, 5, 1000)
+    table = pd.DataFrame({"age": age, "pressure": pressure, "risk": pressure})
+    table.loc[::4, "pressure"] = np.nan
+    names = chapter(csv(table), "risk")
+    assert names["weights"].loc["age", "risk"] > 0.5
+    assert names["unfilled"]["risk"].tolist() == pytest.approx([0, 1], abs=1e-6)
+    assert "which can distort any weight" in capsys.readouterr().out
+
+
+def test_a_column_that_training_never_saw_vary_has_no_weight(chapter, capsys):
+    days = pd.date_range("2024-01-01", periods=N)
+    table = flats().assign(day=days, offer=1 * (np.arange(N) > 170))
+    weights = chapter(csv(table), draw=True)["weights"]["rent"]
+    assert weights.dropna().to_dict() == pytest.approx(TRUTH)
+    assert "their effect is unknown: offer" in capsys.readouterr().out
+
+
+def test_copied_rows_and_an_untested_class_are_mentioned(chapter, capsys):
+    table = lettings(("no", "yes")).sort_values("let")
+    table["seen"] = pd.date_range("2024-01-01", periods=N)
+    chapter(csv(pd.concat([table.head(7), table])), "let")
+    printed = capsys.readouterr().out
+    assert "repeat an earlier row in every column: 7" in printed
+    assert "No test row is of the class no" in printed
+
+
+def test_dates_in_eight_digits_are_dates(chapter):
+    days = pd.date_range("2023-10-01", periods=N)
+    content = csv(flats().assign(signed=days.strftime("%Y%m%d")))
+    names = chapter(content)
+    assert (names["dated_by"], list(names["left_out"])) == ("signed", ["signed"])
+    trend = chapter(content, converters={"signed": tables.in_years("%Y%m%d")})
+    assert trend["features"]["signed"].between(2023.7, 2024.4).all()
+    amounts = np.random.default_rng(0).integers(19_000_000, 21_000_000, N)
+    assert "debt" in chapter(csv(flats().assign(debt=amounts)))["numeric"]
+
+
+@pytest.mark.parametrize("tick", ["x", "1"])
+def test_a_column_of_ticks_and_blanks_can_be_a_feature(chapter, tick):
+    table, lift = flats(), np.arange(N) % 3 == 0
+    table = table.assign(lift=np.where(lift, tick, ""), rent=table["rent"] + 70 * lift)
+    names = chapter(csv(table))
+    if tick == "1":
+        assert """dtype={'lift': "category"}""" in names["left_out"]["lift"]
+        names = chapter(csv(table), dtype={"lift": "category"})
+    assert names["weights"].loc[f"lift_{tick}", "rent"] == pytest.approx(70)
+
+
+def test_typed_keys_are_matched_or_mentioned():
+    like = pd.DataFrame({"area": [70.0, np.nan, 90.0]})
+    assert tables.new_rows({"AREA": 80}, like)["area"].tolist() == [80]
+    with pytest.warns(UserWarning, match=r"are ignored: \['arae'\]"):
+        new = tables.new_rows([{"area": 75}, {"Area": 80}, {"arae": 85}], like)
+    assert new["area"].dropna().tolist() == [75, 80]
+
+
+@pytest.mark.parametrize("engine", ["c", "python"])
+def test_one_column_may_have_decimal_commas(engine):
+    like, file = pd.DataFrame({"area": [70.0, 90.0]}), io.StringIO("area\n80,5\n")
+    options = {"decimal": ",", "engine": engine}
+    assert tables.new_rows(file, like, **options)["area"].tolist() == [80.5]
+    assert "80,5 as 80.5" in tables.summary(file, "area", **options)
 
 
 @pytest.mark.parametrize("engine", ["c", "python"])

@@ -29,6 +29,7 @@ _MONTH = (
 # pandas would also take "1st", "May" or "3.5" for a date.
 _DATE_SHAPE = (
     r"\d{4}(?:[-/]\d\d?|[- ]?Q[1-4])$|\d\d?/\d{4}$|\d{1,4}[-/.]\d\d?[-/.]\d{1,4}"
+    r"|(?:19|20)\d\d[01]\d[0-3]\d$"
     rf"|(?=.*\d\d)[\w\s,.-]*\b{_MONTH}\b"
 )
 
@@ -52,11 +53,10 @@ def unusable_columns(features: pd.DataFrame) -> dict[str, str]:
     """Return the columns that should not be features, each with the reason.
 
     They are the constant ones, ids, dates, and text with over 50 different values or
-    few repeats. A number that counts years, or is named for a time, is kept.
+    few repeats. A number that counts years, or is named for a time, is kept. So is a
+    column of ticks and blanks, since a missing category counts as a category.
     """
-    reasons = {
-        name: _unusable(name, features[name].dropna()) for name in features.columns
-    }
+    reasons = {name: _unusable(name, features[name]) for name in features.columns}
     if all(reasons.values()):
         trend = "".join(
             f". To fit a trend, add converters={{{name!r}: tables.in_years("
@@ -156,7 +156,11 @@ def too_varied(column: pd.Series) -> bool:
 
 
 def _unusable(name: str, column: pd.Series) -> str:
+    blanks, column = column.isna().sum(), column.dropna()
     distinct = column.nunique()
+    if distinct == 1 and min(blanks, len(column)) >= 5:
+        cure = f'To count blanks as another, add dtype={{{name!r}: "category"}}'
+        return f"it has only one value. {cure}" if is_number(column) else ""
     if distinct < 2:
         return "it has only one value" if distinct else "it is empty"
     if not is_declared(column) and date_readings(column):

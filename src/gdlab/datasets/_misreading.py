@@ -141,8 +141,9 @@ def _numbers_as_text(column: pd.Series) -> Iterator[str]:
 def _cure(cells: pd.Series) -> str:
     """Name the option that reads numbers which carry a unit, a comma or a space."""
     marks = (
-        'decimal="," if 3,5 means three and a half, or thousands="," if 1,200 means '
-        "twelve hundred (or whichever marks the file uses)"
+        'decimal="," if 3,5 means three and a half, thousands="," if 1,200 means '
+        'twelve hundred, or thousands=".", decimal="," for numbers such as 1.200,5'
+        " (or whichever marks the file uses)"
     )
     has_marks = cells.str.contains(r"\d[,'’\s]\d|\..*\.").any()
     units = cells.str.extract(_UNIT)[0].dropna()

@@ -59,11 +59,13 @@ def read_frame(path: Source, *names: str, **options: Any) -> pd.DataFrame:
     kept = [place for place in range(len(lines)) if place not in skipped]
     if not options.keys() & {"header", "names"}:
         given = options.pop("delimiter", options.get("sep"))
+        # A header of one name fits any separator, and the first is taken.
+        usual = sorted(SEPARATORS, key=lambda sep: sep == options.get("decimal"))
         above, options["sep"], header = find_header(
             path,
             [lines[i] for i in kept],
             names,
-            [given] if given else SEPARATORS,
+            [given] if given else usual,
             options.get("quotechar", '"'),
         )
         kept = kept[above:]

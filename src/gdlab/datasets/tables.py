@@ -16,8 +16,8 @@ from typing import Any
 import pandas as pd
 
 from gdlab.datasets._columns import (
-    FEWEST_ROWS,  # noqa: F401 (released under this module's name)
-    MOST_CATEGORIES,  # noqa: F401
+    FEWEST_ROWS,
+    MOST_CATEGORIES,  # noqa: F401 (released under this module's name)
     column_name,
     date_readings,
     doubts_about_shuffling,
@@ -111,9 +111,13 @@ def read(path: Source, column: str, **options: Any) -> pd.DataFrame:
             table[name] = table[name].astype(
                 "category" if is_declared(cells) else object
             )
-        elif options.get("thousands") and is_number(cells):
+        elif is_number(cells) and (
+            options.get("thousands") or len(cells) >= FEWEST_ROWS
+        ):
             text = written[name].where(cells.notna())
-            if date_readings(text.dropna()):  # 02.07.2024 is not two million
+            if date_readings(
+                text.dropna()
+            ):  # neither 02.07.2024 nor 20240702 is a size
                 table[name] = text
     # These get the text as written, since pandas may have taken marks out of it.
     for key, converter in ours.items():
@@ -152,7 +156,7 @@ def new_rows(rows: Any, like: pd.DataFrame, **options: Any) -> pd.DataFrame:
     or a gap in a column that had none.
 
     Args:
-        rows: The path of a CSV file, a data frame, or a list of dicts.
+        rows: The path of a CSV file, a data frame, a dict or a list of them.
         like: The features of the training rows.
         options: Those with which the training file was read. The ones that choose its
             rows or columns, such as ``skipfooter``, are not applied to the new file.
@@ -165,7 +169,7 @@ def new_rows(rows: Any, like: pd.DataFrame, **options: Any) -> pd.DataFrame:
         options["dtype"] = {name: str for name in labels if name not in converted}
         table = read(rows, like.columns[0], **options)
     else:
-        table = trimmed(pd.DataFrame(rows))
+        table = trimmed(_typed(rows, like))
         for key, converter in options.get("converters", {}).items():
             name = _own_name(table, str(key))
             is_text = name in table and not is_number(table[name])
@@ -291,6 +295,19 @@ def trimmed(table: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
+def _typed(rows: Any, like: pd.DataFrame) -> pd.DataFrame:
+    """Make a table of dicts, in which a misspelt key would pass for a gap."""
+    if isinstance(rows, Mapping) and all(map(pd.api.types.is_scalar, rows.values())):
+        rows = [rows]
+    if not (isinstance(rows, list) and all(isinstance(row, Mapping) for row in rows)):
+        return pd.DataFrame(rows)
+    rows = [{_own_name(like, str(k)): v for k, v in row.items()} for row in rows]
+    lacking = [row for row in rows if set(like.columns) - set(row)]
+    if others := sorted({key for row in lacking for key in row} - set(like.columns)):
+        warnings.warn(f"These are not features, so are ignored: {others}", stacklevel=3)
+    return pd.DataFrame(rows)
+
+
 def _own_name(table: pd.DataFrame, name: str) -> str:
     """Return a name as the table spells it, or unchanged if it has no such column."""
     same = (own for own in table.columns if fold(own) == fold(name))
@@ -319,7 +336,6 @@ def _as_written(path: Source, column: str, options: Mapping[str, Any]) -> pd.Dat
         "keep_default_na": False,
         "na_values": [""],
         "thousands": None,
-        "decimal": ".",
     }
     return _read(path, column, layout | text)
 
