@@ -130,3 +130,27 @@ def test_part_marks_are_given_on_request(tmp_path):
     course.grade()
     assert course.cells("al", *answers, "status") == ["2", "2", "0", "graded"]
     assert "Right parts: 2 of 3" in course.page("feedback/al")
+
+
+def test_an_answer_kept_elsewhere_or_spoilt_later_is_not_simply_failed(tmp_path):
+    hand_in(tmp_path / "mine/three.md", THREE)
+    work = ["three", "least-squares-gradient", "--private", tmp_path / "mine"]
+    assert gdlab("handout", *work, "--out", tmp_path / "week") == 0
+    course = Course(tmp_path, tmp_path / "week")
+    summing = """def gradient(theta, X, y):
+    return sum(x * (x @ theta - t) for x, t in zip(X, y)) / len(y)"""
+    right = "import numpy as np\nthree = np.zeros(3)\nthree[:] = 1, 2, 3"
+    cells = {
+        "imports": [right, "from helper import gradient"],
+        "runs": [right, "%run helper.py"],
+        "misnames": [right, SUMMED.replace("gradient", "gradeint")],
+        "spoils": [right, summing, "sum = 3\npercent = three\npercent *= 100"],
+    }
+    for student, sources in cells.items():
+        code = [{"cell_type": "code", "source": source} for source in sources]
+        course.hand_in(f"in/{student}.ipynb", {"cells": code})
+    course.grade("in", "--jobs", 2)
+    marks = {s: course.cells(s, "three", "least-squares-gradient") for s in cells}
+    assert list(marks.values()) == [["3", ""], ["3", ""], ["3", "0"], ["", "1"]]
+    assert "defined elsewhere" in course.rows["runs"]["status"]
+    assert "does not define" in course.page("feedback/misnames")

@@ -181,3 +181,37 @@ def test_a_row_under_the_handouts_name_takes_a_lone_resubmission(course):
     course.grade("late")
     assert set(course.rows) == {"bo", name.stem}
     assert course.cells(name.stem, "total", "attempts") == ["10", "2"]
+
+
+@pytest.mark.parametrize("late", ["al.zip", "al.py"])
+def test_later_work_that_cannot_be_opened_is_reviewed(course, late):
+    course.hand_in("in/al.ipynb", course.work(answers={}))
+    course.grade()
+    course.hand_in(f"late/{late}", HALF)
+    course.grade("late")
+    assert f"{late} came after this notebook" in course.rows["al"]["status"]
+    course.enter("al", {"status": "graded"})
+    course.grade("late")
+    assert course.rows["al"]["status"] == "graded"
+    course.hand_in(f"late/{late}", HALF + "\n# once more")
+    course.grade("late")
+    assert "needs review" in course.rows["al"]["status"]
+
+
+@pytest.mark.parametrize("form", ["{}", "{} (1)", "Copy of {}", "{0}/{0}"])
+def test_a_name_that_is_the_handouts_never_merges_two_students(course, form):
+    name = form.format(next(course.handout.glob("student/*.ipynb")).stem)
+    for student in ["al", "bo", "al"]:
+        course.hand_in(f"{student}/{name}.ipynb", course.work(after=[f"# {student}"]))
+        assert "is not taken to be" not in course.grade(student)
+    attempts = {s.split("/")[0]: row["attempts"] for s, row in course.rows.items()}
+    assert attempts == {"al": "1", "bo": "1"}
+
+
+def test_a_batch_with_a_copys_name_is_graded_again_in_silence(course):
+    name = next(course.handout.glob("student/*.ipynb")).stem
+    course.hand_in(f"in/al/{name}.ipynb")
+    course.hand_in(f"in/bo/{name} (1).ipynb", course.work(answers={}))
+    course.grade()
+    assert "is not taken to be" not in course.grade()
+    assert len(course.rows) == 2

@@ -1,5 +1,6 @@
 """Which of a name's definitions is the answer, and when a person should decide."""
 
+import builtins
 import inspect
 import re
 from dataclasses import dataclass, field, replace
@@ -78,6 +79,11 @@ class Answer:
             words = f"the cell that defines it fails ({self.failure})"
             return doubt(Doubt.UNCLEAR, words)
         if not last or not wrong:
+            if needed:
+                return doubt(Doubt.SETTING, f"it may be defined elsewhere ({needed})")
+            if not self.definitions:
+                headline = f"The notebook does not define `{name}`."
+                return replace(verdict, headline=headline, details=()), None
             return verdict, None
         if isinstance(error, TimeoutError):
             words = "the answer runs past the time limit for one call"
@@ -102,7 +108,7 @@ class Answer:
         if self.key.hard_cases:
             easier = replace(self.key, hard_cases=[])
             feedback, source = self._judge(definition, names, easier)
-            return feedback.passed / 2, "Half marks: the ordinary inputs work.", source
+            return feedback.passed / 2, "It does work on the ordinary inputs.", source
         wanted, given = parts_of(self.key.solution), parts_of(definition.value)
         if not wanted or len(given) != len(wanted):
             return 0, "", ""
@@ -142,7 +148,9 @@ class Answer:
             feedback = judge(self.exercise, key, value)
             slow = isinstance(feedback.error, TimeoutError)
             if callable(value) and feedback.status == "wrong" and not slow:
-                # A later cell may have reused the name of its data or of a helper.
+                # A later cell may have reused the name of its data, a helper or `sum`.
+                for shadow in final.keys() & vars(builtins).keys():
+                    del names[shadow]
                 names.update(definition.names)
                 feedback = judge(self.exercise, key, value) or feedback
             suspect = feedback.passed and callable(value)

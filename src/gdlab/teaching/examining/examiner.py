@@ -12,6 +12,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
+
 import gdlab
 from gdlab.exercises.feedback import Feedback
 from gdlab.exercises.key import given_code, make_key
@@ -106,8 +108,13 @@ class Examiner(ast.NodeTransformer):
     def _note(self) -> None:
         for answer in self.answers:
             name, past = answer.exercise.answer, answer.definitions
-            if name in self.names and not (past and past[-1].value is self.names[name]):
-                past.append(Definition(self.names[name], dict(self.names)))
+            if name not in self.names:
+                continue
+            value = self.names[name]
+            if not (past and _is_same(past[-1].value, value)):
+                # A copy, since a later cell may change the array in place.
+                kept = value.copy() if _is_small_array(value) else value
+                past.append(Definition(kept, dict(self.names)))
                 self.fresh[name] = past[-1]
 
     def after_cell(self, result: Any) -> None:
@@ -155,6 +162,16 @@ class Examiner(ast.NodeTransformer):
             reasons.append(Reason(Doubt.FILE, words))
             verdicts.clear()
         write_text(Path(report), json.dumps(asdict(self.findings)))
+
+
+def _is_small_array(value: Any) -> bool:
+    return type(value) is np.ndarray and value.size <= 10_000
+
+
+def _is_same(old: Any, new: Any) -> bool:
+    if _is_small_array(old) and _is_small_array(new):
+        return bool(old.shape == new.shape and old.tobytes() == new.tobytes())
+    return old is new
 
 
 def _watched(step: ast.stmt, place: int, is_last: bool) -> list[ast.stmt]:

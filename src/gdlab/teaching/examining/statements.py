@@ -59,12 +59,15 @@ def read_statement(statement: ast.stmt, names: dict[str, Any]) -> Statement:
     if isinstance(statement, DEFINITIONS):
         return Statement({statement.name}, reads - changes, False)
     changes |= {n for n in touched if not isinstance(names.get(n, ast), ModuleType)}
-    return Statement(changes, reads, "get_ipython" in reads)
+    is_magic = "get_ipython" in reads
+    if is_magic and "run_line_magic('run'" in ast.unparse(statement):
+        changes.add("*")  # as `from helper import *` does, it may set any name
+    return Statement(changes, reads, is_magic)
 
 
 def obstacle_before(name: str, statements: Sequence[Statement]) -> str:
     """Return what stopped a statement on which a name's value may depend."""
-    needed, size = {name}, 0
+    needed, size = {name, "*"}, 0
     while size < len(needed):
         size = len(needed)
         needed.update(*(s.reads for s in statements if s.changes & needed))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from posixpath import basename
 
 from gdlab.datasets.reading import fold
 from gdlab.exercises.source import Exercise
@@ -16,6 +17,7 @@ COLUMNS += ["attempts", "version", "comment"]
 GRADED = "graded"
 AUTO = "auto"
 """Typed over an entry, this hands the cell back to the grader."""
+_CODE = (".py", ".zip", ".7z", ".rar", ".tar", ".gz", ".tgz")
 
 
 @dataclass
@@ -139,6 +141,7 @@ def _row(handout: Handout, record: Record, student: str) -> Row:
     if counted and stamped and counted.stamp != (stamp := counted.stamp_for(handout)):
         words = f"marked before the handout was revised: grade {counted.notebook} again"
         reasons[Reason(Doubt.REVISED, words)] = stamp
+    reasons |= dict(_unopened(attempts, counted))
     reasons |= dict(_overtaken_entries(handout, record, row, entries))
     about = [row.first_like(number_of(attempt)) for attempt in (counted, newest)]
     worth = {e.id: round(e.points, 4) for e in handout.exercises}
@@ -149,6 +152,18 @@ def _row(handout: Handout, record: Record, student: str) -> Row:
         if impossible or key not in settled:
             row.doubts[reason] = key
     return row
+
+
+def _unopened(
+    attempts: list[Attempt], counted: Attempt | None
+) -> Iterator[tuple[Reason, str]]:
+    """Yield each later file that is no notebook, but may hold the answers."""
+    if not (counted and counted.notebook):
+        return
+    for later in (a for a in attempts if a.number > counted.number and not a.notebook):
+        for name in filter(lambda name: name.lower().endswith(_CODE), later.files):
+            words = f"{basename(name)} came after this notebook, and was not opened"
+            yield Reason(Doubt.FILE, words), f" {later.number}"
 
 
 def _overtaken_entries(

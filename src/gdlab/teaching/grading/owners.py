@@ -17,7 +17,7 @@ from gdlab.teaching.platforms.gradebook import Gradebook, Sender
 from gdlab.teaching.storage import file_name
 from gdlab.teaching.tables import Names
 
-_COPY = re.compile(r"(?i)( ?\(\d+\)|[ _-]+copy ?\d*)+$")
+_COPY = re.compile(r"(?i)^copy of |( ?\(\d+\)|[ _-]+copy ?\d*)+$")
 
 
 @dataclass
@@ -53,7 +53,8 @@ class Owners:
                 self.sent_by[a.upload] = [a.student] * bool(a.upload)
             elif a.notebook:
                 path = PurePosixPath(a.notebook)
-                self.homes[fold(_stem(path))][str(path.parent)] = a.student
+                for name in _stem(path), a.student.rpartition("/")[2]:
+                    self.homes[fold(name)][str(path.parent)] = a.student
         self.loose = [a for a in earlier if a.notebook and not a.sender]
         self.notes: list[str] = []
 
@@ -119,8 +120,9 @@ class Owners:
             beside = {h[folder] for h in self.homes.values() if folder in h}
             alone = len(beside) == 1 and folder != "." and len(homes) != 1
             return beside.pop() if alone else stem
-        shared = folder != "." and bool({*homes, *self.folders[fold(stem)]} - {folder})
-        personal = fold(stem) != fold(file_name(self.handout.title))
+        personal = not _is_as_handed_out(stem, self.handout)
+        elsewhere = {*homes, *self.folders[fold(stem)]} - {folder}
+        shared = folder != "." and bool(elsewhere or not personal)
         if shared and personal and fold(stem) in map(fold, homes.values()):
             self.notes.append(
                 f"{file.path} is not taken to be {stem}'s, being in another folder. "
@@ -162,13 +164,20 @@ def in_own_folder(
     files: Sequence[File], source: Path, handout: Handout, earlier: Sequence[Attempt]
 ) -> list[File]:
     """A lone notebook that is named as it was handed out goes by its folder's name."""
-    notebooks = [fold(str(file.path)) for file in files if file.is_notebook]
-    if handout.roster or notebooks != [fold(f"{file_name(handout.title)}.ipynb")]:
+    paths = [file.path for file in files if file.is_notebook]
+    if handout.roster or len(paths) != 1:
         return list(files)
-    if any([fold(attempt.notebook)] == notebooks for attempt in earlier):
-        return list(files)  # it already has a row under its bare name
+    names = [*paths[0].parts[:-1], _stem(paths[0])]
+    has_a_row = any(fold(a.notebook) == fold(str(paths[0])) for a in earlier)
+    if has_a_row or not all(_is_as_handed_out(name, handout) for name in names):
+        return list(files)
     top = source.resolve().name.removesuffix(".zip")
     return [replace(file, path=top / file.path) for file in files]
+
+
+def _is_as_handed_out(name: str, handout: Handout) -> bool:
+    """Say whether a name is the handout's own, and so says nothing of whose it is."""
+    return fold(file_name(handout.title)) in (fold(name), fold(_COPY.sub("", name)))
 
 
 def _stem(path: PurePosixPath) -> str:
