@@ -41,3 +41,8 @@ def test_refusals_name_the_cause():
         gdlab.sharpness(anp.sum, [np.nan])
     with np.errstate(all="ignore"), pytest.raises(ValueError, match="no finite"):
         gdlab.sharpness(lambda t: anp.sum(anp.sqrt(t)), [0, 1])
+
+
+def test_an_objectives_value_gets_the_objectives_advice():
+    with pytest.raises(ValueError, match=r"objective\.hessian"):
+        gdlab.sharpness(gdlab.LeastSquares([1, 2], [1, 2]).value, [0])

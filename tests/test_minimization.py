@@ -117,3 +117,20 @@ def test_a_stream_may_refill_one_buffer(method, one_cost):
     streams = refilled(), (LeastSquares(*chunk) for chunk in chunks)
     runs = [minimize(LeastSquares(X, y), method, stream=s) for s in streams]
     assert_array_equal(runs[0].path, runs[1].path)
+
+
+@pytest.mark.parametrize("start", [1.0, [1, 2], [1, 2, 3]])
+def test_an_update_that_forgets_its_state_is_told_so(start):
+    class Forgetful(gdlab.Optimizer):
+        def update(self, objective, point, state, k):
+            return point.theta - 0.1 * point.gradient
+
+    bowl = gdlab.Function(lambda t: np.sum(t**2), lambda t: 2 * t)
+    with pytest.raises(ValueError, match="return new_weights, state"):
+        gdlab.minimize(bowl, Forgetful(), start)
+
+
+def test_a_start_outside_a_box_is_told_so():
+    boxed = three_points() + gdlab.Box(1, 2)
+    with pytest.raises(ValueError, match="start must lie inside Box"):
+        gdlab.minimize(boxed, gdlab.ProximalGradient(0.1))

@@ -8,6 +8,7 @@ from autograd import make_hvp
 from numpy.typing import ArrayLike
 
 from gdlab._checks import Array, as_numbers, check_number
+from gdlab.objectives.base import Objective
 
 
 def sharpness(
@@ -29,7 +30,7 @@ def sharpness(
         >>> round(sharpness(lambda t: t[0] ** 2 - 5 * t[1] ** 2, [1, 1]), 6)
         2.0
     """
-    if not callable(cost):
+    if not callable(cost) or isinstance(getattr(cost, "__self__", None), Objective):
         raise ValueError(
             f"cost must be a plain function of the weights, not {cost!r}. For a small "
             "objective, use np.linalg.eigvalsh(objective.hessian(theta))[-1]"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -60,7 +60,7 @@ def descend(
     for k, batch in enumerate(stream):
         point = known or batch.at(theta)  # the cost and gradient at θ
         yield Step(k, point)
-        moved, state = method.update(batch, point, state, k)
+        moved, state = _pair(method.update(batch, point, state, k), theta)
         theta = _read_only(moved)
         # A line search has already evaluated the new weights, but only on this batch.
         known = moved if one_cost and isinstance(moved, Point) else None
@@ -80,6 +80,12 @@ def _read_only(weights: Array | Point) -> Array:
     theta = weights.theta if isinstance(weights, Point) else np.asarray(weights)
     theta.setflags(write=False)
     return theta
+
+
+def _pair(result: tuple[Array | Point, Any], theta: Array) -> tuple[Array | Point, Any]:
+    if result is None or getattr(result, "shape", None) == theta.shape:
+        raise ValueError("update must end with: return new_weights, state")
+    return result
 
 
 def _checked(

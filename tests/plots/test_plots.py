@@ -105,3 +105,15 @@ def test_the_first_layout_leaves_room_for_a_label_on_a_log_axis():
     [words] = plots.label_lines(left).texts
     figure.draw_without_rendering()
     assert words.get_window_extent().x1 < right.get_tightbbox().x0
+
+
+def test_a_minimum_that_the_run_passes_is_not_believed():
+    with pytest.warns(UserWarning, match="falls to 1, so 2 is not its minimum"):
+        plots.cost_curve([4, 3, 1], minimum=2)
+
+
+def test_labelled_paths_can_be_told_apart():
+    ax = plots.contour_path([[0, 0], [1, 1]], label="one")
+    plots.contour_path([[0, 0], [1, 2]], label="two", ax=ax)
+    first, second = ax.get_legend_handles_labels()[0]
+    assert first.get_color() != second.get_color()

@@ -16,6 +16,7 @@ from gdlab.objectives.base import Objective, Point
 from gdlab.objectives.function import Function
 from gdlab.objectives.penalized import Penalized
 from gdlab.objectives.regression import LeastSquares
+from gdlab.penalties import Box
 
 
 class Land(NamedTuple):
@@ -88,7 +89,7 @@ def survey(
         value = or_nan(safe.value, theta).flat[0]
         return float(value) if math.isfinite(value) else math.inf
 
-    slopes = safe.gradient(first)
+    slopes = _unbounded(safe).gradient(first)
     trail = (
         np.array([first, bowl.best]) if bowl else window.way_down(height, first, slopes)
     )
@@ -118,6 +119,13 @@ def round_down(size: float) -> float:
     """Return the largest of 1, 2, 5, 10, 20, ... (or 0.5, 0.2, ...) within ``size``."""
     unit = 10.0 ** math.floor(math.log10(size))
     return unit * max(m for m in (1, 2, 5) if m == 1 or m * unit <= size)
+
+
+def _unbounded(cost: Objective) -> Objective:
+    """Return a cost without its box, which has no gradient."""
+    if isinstance(cost, Penalized) and isinstance(cost.penalty, Box):
+        return cost.smooth
+    return cost
 
 
 def _limits(limits: ArrayLike | None, name: str) -> Array | None:
@@ -151,7 +159,7 @@ def _start(
     fault = None
     for theta in tried:
         try:
-            value, gradient = cost.value_and_gradient(theta)
+            value, gradient = cost.value(theta), _unbounded(cost).gradient(theta)
         except (ArithmeticError, IndexError, TypeError, ValueError) as error:
             fault = error
             continue

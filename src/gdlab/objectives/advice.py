@@ -6,6 +6,7 @@ from textwrap import fill
 import numpy as np
 
 from gdlab.objectives.base import Objective, Point
+from gdlab.penalties import Box
 
 _DOT = "Write X @ w in place of X.dot(w) or np.dot(X, w)."
 _ASSIGNMENT = (
@@ -88,6 +89,9 @@ def check_start(objective: Objective, start: Point) -> None:
     """Refuse a start that no method could leave, and say why."""
     if math.isfinite(start.cost):
         return objective._check_start(start)
+    box = getattr(objective, "penalty", None)
+    if isinstance(box, Box) and box.value(start.theta):
+        raise ValueError(f"start must lie inside {box!r}; by default it is all zeros")
     problem = f"start has a cost of {start.cost}"
     try:
         with np.errstate(all="raise", under="ignore"):

@@ -27,7 +27,8 @@ class Function(Objective):
             every shorter one, it is raised.
         gradient: Takes the same arguments and returns the gradient.
         data: Arrays with one example a row, passed after the weights, as in
-            ``f(theta, X, y)``. With them the cost can be split into batches.
+            ``f(theta, X, y)``. With them the cost can be split into batches, for which
+            ``f`` should return a mean over the rows that it is given, not a sum.
 
     Raises:
         ValueError: Naming the likely rewrite, when autograd cannot trace ``f``, finds

@@ -1,5 +1,6 @@
 """A run's progress."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,12 @@ def cost_curve(
     heights, name = costs, "cost $J$"
     if minimum is not None:
         gaps = costs - minimum
+        if (below := gaps < -1e-3 * abs(minimum) - 1e-9 * abs(gaps[0])).any():
+            warnings.warn(
+                f"The cost falls to {costs[below].min():.4g}, so {minimum:.4g} is not "
+                "its minimum. The steps below it are not drawn.",
+                stacklevel=2,
+            )
         heights = np.where(gaps > 1e-14 * abs(minimum), gaps, np.nan)
         name = "suboptimality $J - J^*$"
         ax.set_yscale("log")

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from gdlab._checks import Array, as_matrix
 from gdlab.objectives.base import Objective
-from gdlab.plots.style import MODEL, given_or_new
+from gdlab.plots.style import MODEL, SERIES, given_or_new
 from gdlab.run import Run
 
 Limits: TypeAlias = tuple[float, float]
@@ -86,7 +86,7 @@ def contour_path(run: Run | ArrayLike, *, ax: Axes | None = None, **style: Any) 
         run: A run, or an array of weights with one row a step.
         ax: Where to draw. On empty axes a run's contours are drawn first; call
             :func:`contours` beforehand to choose their window.
-        **style: Passed to ``ax.plot``.
+        **style: Passed to ``ax.plot``. Each path with a ``label`` gets a new colour.
     """
     path = as_matrix(run.path if isinstance(run, Run) else run, "run")
     if path.shape[1] != 2:
@@ -99,8 +99,10 @@ def contour_path(run: Run | ArrayLike, *, ax: Axes | None = None, **style: Any) 
         reach = 0.7 * np.ptp(shown, axis=0).max() or 1.0
         xlim, ylim = ((middle - reach, middle + reach) for middle in centre)
         contours(run.objective, xlim, ylim, ax=ax)
+    taken = [line.get_color() for line in ax.lines]
+    unused = (color for color in (MODEL, *SERIES) if color not in taken)
     look: dict[str, Any] = {
-        "color": MODEL,
+        "color": next(unused, MODEL) if "label" in style else MODEL,
         "marker": "o",
         "markersize": 3,
         "linewidth": 1.3,

@@ -20,24 +20,26 @@ def unshuffled(m: Measurements) -> str:
         return ""
     if m.diverged or past_limit(m):
         return ""
-    theta = m.end if m.open_ended else m.optimum.theta
 
-    def disagreement(order: np.ndarray) -> float:
+    def disagreement(order: np.ndarray, theta: np.ndarray) -> float:
         blocks = np.array_split(order, min(10, n))
         slopes = [m.smooth.batch(rows).at(theta).gradient for rows in blocks]
         return float(np.var(slopes, axis=0).sum())
 
     rng = np.random.default_rng(0)
-    by_chance = np.mean([disagreement(rng.permutation(n)) for _ in range(5)])
-    excess = disagreement(np.arange(n)) / by_chance
-    if not excess > 3:
+    # Rows sorted by a target that is fitted well may disagree only off the optimum.
+    for theta in [m.end] if m.open_ended else [m.optimum.theta, m.end]:
+        by_chance = np.mean([disagreement(rng.permutation(n), theta) for _ in range(5)])
+        if (excess := disagreement(np.arange(n), theta) / by_chance) > 3:
+            break
+    else:
         return ""
     if m.open_ended:
         shuffled, stored = m.trial("end", 1, "shuffled"), m.trial("end", 1, "stored")
         harmed = _gains(m, shuffled, stored) or _gains(m, _reshuffled(m), m.gap)
     else:
         shaken = m.trial("optimum", 1, "stored") >= _EXPLAINS * m.gap
-        harmed = shaken or _reshuffled(m) < m.gap / 4
+        harmed = (shaken and theta is not m.end) or _reshuffled(m) < m.gap / 4
     if not harmed:
         return ""
     return (

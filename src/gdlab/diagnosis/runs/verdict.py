@@ -9,6 +9,7 @@ from gdlab.diagnosis.report import Diagnosis, rough
 from gdlab.diagnosis.runs import code_faults, cures, landscape, networks, steps
 from gdlab.diagnosis.runs.budget import OutOfTimeError
 from gdlab.diagnosis.runs.measurements import FEW, Measurements
+from gdlab.diagnosis.runs.other_aims import other_aim
 from gdlab.diagnosis.runs.probes import size_of
 from gdlab.optimizers.newton import Newton
 from gdlab.run import Run
@@ -122,6 +123,8 @@ def _examine(m: Measurements, test: Tests) -> tuple[bool, str]:
         return False, f"{_bad_news(m)} The cost may have none: look for a missing term."
     if _nearly_there(m):
         return False, f"{_bad_news(m)} {_began_close(m) or 'That may be close enough.'}"
+    if doubt := other_aim(m):
+        return False, f"{_bad_news(m)} {doubt}"
     if _find_causes(m, test):
         return False, _bad_news(m) + _unequal_slopes(m)
     doubt = "No known cause fits. Try more steps"
