@@ -231,7 +231,8 @@ def test_the_documents_examples_run(tmp_path, monkeypatch):
 def test_projected_descent_can_be_explored():
     line = gdlab.LeastSquares([[1, -1], [1, 0], [1, 1]], [-2, 0.5, 3])
     boxed = line + gdlab.Box(0, 1, spare_intercept=False)
-    assert survey.survey(boxed, [0.1, 0.1], None, None).minimum == pytest.approx(
-        [0.5, 1], 0.01
-    )
-    assert explore(boxed, [0.1, 0.1], method=gdlab.ProximalGradient(0.3)).png()
+    land, method = survey.survey(boxed, [0.1, 0.1], None, None), gdlab.ProximalGradient
+    path = follow(land.cost, method(0.3), land.start, 60).path
+    assert path[-1] == pytest.approx([0.5, 1])
+    assert land.holds(path)
+    assert explore(boxed, [0.1, 0.1], method=method(0.3)).png()
