@@ -176,10 +176,69 @@ def test_a_column_that_training_never_saw_vary_has_no_weight(chapter, capsys):
 def test_copied_rows_and_an_untested_class_are_mentioned(chapter, capsys):
     table = lettings(("no", "yes")).sort_values("let")
     table["seen"] = pd.date_range("2024-01-01", periods=N)
-    chapter(csv(pd.concat([table.head(7), table])), "let")
+    chapter(csv(pd.concat([table.head(7), table]).assign(id=range(N + 7))), "let")
     printed = capsys.readouterr().out
-    assert "repeat an earlier row in every column: 7" in printed
+    assert "in all these, and the target: 7" in printed
     assert "No test row is of the class no" in printed
+
+
+def test_samples_with_too_few_different_rows_give_no_interval(chapter):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 41)).round(3))
+    names = chapter(csv(table.add_prefix("x")), "x0", samples=10)
+    assert names["weights"].notna().all(axis=None)
+    assert names["low"].isna().all(axis=None)
+
+
+def test_a_rare_reference_or_a_number_that_is_seldom_used_gets_no_interval(chapter):
+    table = flats().assign(pool=0.0)
+    table.loc[:2, "pool"] = 20, 30, 45
+    assert chapter(csv(table))["thin"] == ["pool"]
+    site = np.maximum(np.arange(N) // 2 - 49, 0)  # half of the rows are at one site
+    table = flats().assign(site=site, kind=np.where(site, site % 2, 2).astype(str))
+    settings = {"GROUP": "site"}
+    names = chapter(csv(table), settings=settings, dtype={"kind": "category"})
+    assert (names["references"][-1], names["thin"]) == ("2", ["kind_0", "kind_1"])
+
+
+def test_complete_rows_that_lack_the_reference_say_nothing_of_its_rivals(chapter):
+    table = flats()
+    table.loc[table["heating"] == "gas", "area"] = np.nan
+    unfilled = chapter(csv(table))["unfilled"]["rent"].dropna()
+    assert unfilled.to_dict() == pytest.approx({"area": 0.5, FEE: -2})
+
+
+def test_dates_that_serve_as_a_trend_still_split_the_rows(chapter):
+    days = pd.date_range("2023-10-01", periods=N).strftime("%d/%m/%Y")
+    content = csv(flats().assign(signed=days).sample(frac=1, random_state=0))
+    names = chapter(content, converters={"signed": tables.in_years("%d/%m/%Y")})
+    assert names["X_train"]["signed"].max() < names["X_test"]["signed"].min()
+
+
+def test_the_date_of_a_rare_event_splits_nothing(chapter):
+    days = pd.Series(pd.date_range("2023-10-01", periods=N))
+    names = chapter(csv(flats().assign(complained=days.where(days.index % 2 == 0))))
+    assert (names["dated_by"], len(names["place"])) == (None, N)
+
+
+@pytest.mark.parametrize("form", ["%Y%m", "%m.%Y"])
+def test_months_written_as_numbers_are_dates(chapter, form):
+    months = pd.date_range("2005-01-01", periods=N, freq="MS").strftime(form)
+    names = chapter(csv(flats().assign(signed=months)))
+    assert (list(names["left_out"]), list(names["test"])) == (
+        ["signed"],
+        list(names["table"].index[150:]),
+    )
+    rates = np.random.default_rng(0).uniform(1.19, 1.209, N).round(4)
+    assert "rate" in chapter(csv(flats().assign(rate=rates)))["numeric"]
+
+
+@pytest.mark.parametrize("tick", ["x", "1"])
+def test_a_target_of_ticks_is_told_its_cure(chapter, tick):
+    content, words = csv(lettings(("", tick))), {"": "no", tick: "yes"}
+    with pytest.raises(ValueError, match=re.escape(f"respelt({words})")):
+        chapter(content, "let")
+    names = chapter(content, "let", converters={"let": tables.respelt(words)})
+    assert set(names["model"].classes_) == {"no", "yes"}
 
 
 def test_dates_in_eight_digits_are_dates(chapter):

@@ -32,6 +32,9 @@ _DATE_SHAPE = (
     r"|(?:19|20)\d\d[01]\d[0-3]\d$"
     rf"|(?=.*\d\d)[\w\s,.-]*\b{_MONTH}\b"
 )
+_MONTH_CODES = {r"(?:19|20)\d\d[01]\d": "%Y%m", r"[01]?\d\.(?:19|20)\d\d": "%m.%Y"}
+DATED = "dated"
+"""The key in a table's ``attrs`` for its dates that were turned into years."""
 
 
 def is_number(column: pd.Series) -> bool:
@@ -72,7 +75,7 @@ def time_column(table: pd.DataFrame) -> str | None:
     """Return the column that seems to date the rows, if there is one.
 
     It holds dates, other than of birth, or it is a number by which the file is sorted
-    and which counts years or is named for a time.
+    and which counts years or is named for a time. Nine tenths of the rows must have it.
     """
     in_order: list[str] = []
     others: list[str] = []
@@ -80,7 +83,11 @@ def time_column(table: pd.DataFrame) -> str | None:
         column = table[name].dropna()
         if column.nunique() < 2 or _words(name) & _BIRTH_WORDS:
             continue
-        if is_number(column) and _counts_time(name, column) and _sorted(column):
+        if len(column) < 0.9 * len(table):
+            continue  # it dates some event, such as a complaint, and not the rows
+        if name in table.attrs.get(DATED, ()):
+            (in_order if _sorted(column) else others).append(name)
+        elif is_number(column) and _counts_time(name, column) and _sorted(column):
             in_order.append(name)
         elif readings := date_readings(column):
             (in_order if any(map(_sorted, readings)) else others).append(name)
@@ -126,9 +133,16 @@ def doubts_about_shuffling(table: pd.DataFrame) -> list[str]:
 
 def date_readings(column: pd.Series) -> list[pd.Series]:
     """Return the readings of a text column as dates: none, one, or two if ambiguous."""
-    if not _date_shaped(column):
+    if is_number(column):
         return []
     text = column.astype(str)
+    for shape, form in _MONTH_CODES.items():
+        if text.str.fullmatch(shape).mean() >= 0.9:
+            months = pd.to_datetime(text, format=form, errors="coerce", utc=True)
+            plain = months.notna().mean() >= 0.9 and months.dt.month.nunique() > 2
+            return [months] if plain else []
+    if not _date_shaped(column):
+        return []
     if text.str.contains(r"\d{4}|\d\D+\d").mean() < 0.9:  # Jan-20: a day, or a year?
         bare = text.str.replace(r"[\s-]+", " ", regex=True)
         months = pd.to_datetime(bare, format="%b %y", errors="coerce", utc=True)

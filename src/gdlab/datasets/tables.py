@@ -16,6 +16,7 @@ from typing import Any
 import pandas as pd
 
 from gdlab.datasets._columns import (
+    DATED,
     FEWEST_ROWS,
     MOST_CATEGORIES,  # noqa: F401 (released under this module's name)
     column_name,
@@ -68,6 +69,7 @@ class _Converter:
     """A converter that can also heed the options with which its file is read."""
 
     convert: Callable[[str, Mapping[str, Any]], Any]
+    reads_dates: bool = False
 
     def __call__(self, cell: str) -> Any:
         return self.convert(cell, {})
@@ -125,6 +127,7 @@ def read(path: Source, column: str, **options: Any) -> pd.DataFrame:
         if name in table:
             text = written[name].where(table[name].notna())
             table[name] = _converted(text, converter, options)
+            table.attrs.setdefault(DATED, []).extend([name] * converter.reads_dates)
     return trimmed(table)
 
 
@@ -249,7 +252,7 @@ def in_years(date_format: str) -> Callable[[str], float]:
         start, end = (datetime(date.year + n, 1, 1) for n in (0, 1))
         return date.year + (date.replace(tzinfo=None) - start) / (end - start)
 
-    return _Converter(convert)
+    return _Converter(convert, reads_dates=True)
 
 
 def respelt(spellings: Mapping[str, str]) -> Callable[[str], str]:
