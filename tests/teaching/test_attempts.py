@@ -12,6 +12,7 @@ POOR = {"half-square": HALF}  # 8 of the 10 automatic points
 
 
 def test_work_already_seen_never_displaces_newer_work(course, runs):
+    course.hand_in("in/cy.ipynb", course.work(after=["# cy"]))
     course.hand_in("in/al.ipynb", course.work(answers=POOR))
     course.hand_in("late/al.ipynb")
     course.grade()
@@ -21,7 +22,7 @@ def test_work_already_seen_never_displaces_newer_work(course, runs):
     assert "Another attempt than this batch's counts for al" in said
     assert course.cells("al", "total", "attempt", "attempts") == ["10", "2", "2"]
     assert "Attempt 2, <b>which counts" in course.page("summary")
-    assert len(runs) == 2
+    assert len(runs) == 3
 
     course.enter("al", {"attempt": "1"})
     course.grade("late")

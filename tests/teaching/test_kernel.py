@@ -10,7 +10,15 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from tests.teaching.classroom import COST, STORED, SUMMED, Course, gdlab, hand_in
+from tests.teaching.classroom import (
+    COST,
+    GRADIENT,
+    STORED,
+    SUMMED,
+    Course,
+    gdlab,
+    hand_in,
+)
 
 THREE = """+++
 title = "Three numbers"
@@ -145,12 +153,17 @@ def test_an_answer_kept_elsewhere_or_spoilt_later_is_not_simply_failed(tmp_path)
         "runs": [right, "%run helper.py"],
         "misnames": [right, SUMMED.replace("gradient", "gradeint")],
         "spoils": [right, summing, "sum = 3\npercent = three\npercent *= 100"],
+        "fills": ["three = np.zeros(3)", "three[:] = a, 2, 3", "a = 1", GRADIENT],
+        "checks": ["gdlab.check('three', (1, 2, 3))", GRADIENT],
+        "cuda": [right, "def gradient(theta, X, y): assert False, 'no CUDA here'"],
     }
     for student, sources in cells.items():
         code = [{"cell_type": "code", "source": source} for source in sources]
         course.hand_in(f"in/{student}.ipynb", {"cells": code})
     course.grade("in", "--jobs", 2)
     marks = {s: course.cells(s, "three", "least-squares-gradient") for s in cells}
-    assert list(marks.values()) == [["3", ""], ["3", ""], ["3", "0"], ["", "1"]]
+    assert marks.pop("misnames") == ["3", "0"]
+    assert [marks.pop(s) for s in ("imports", "runs", "cuda")] == [["3", ""]] * 3
+    assert list(marks.values()) == [["", "1"]] * 3
     assert "defined elsewhere" in course.rows["runs"]["status"]
     assert "does not define" in course.page("feedback/misnames")

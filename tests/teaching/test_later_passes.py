@@ -94,6 +94,7 @@ def test_entries_hold_for_the_same_work_sent_again(course, change):
 
 
 def test_a_comment_on_earlier_work_is_reviewed(course):
+    course.hand_in("in/cy.ipynb", course.work(after=["# cy"]))
     course.hand_in("in/al.ipynb", course.work(answers={"half-square": HALF}))
     course.grade()
     course.enter("al", {"comment": "The gradient is missing."})
@@ -144,6 +145,7 @@ def test_naming_a_file_takes_it_from_the_student_whose_copy_it_is(rostered):
 
 
 def test_a_file_that_comes_back_under_another_students_name_is_mentioned(course):
+    course.hand_in("in/cy.ipynb", course.work(after=["# cy"]))
     course.hand_in("in/al.ipynb")
     course.grade()
     (course.root / "in/al.ipynb").rename(course.root / "in/bo.ipynb")
@@ -215,3 +217,43 @@ def test_a_batch_with_a_copys_name_is_graded_again_in_silence(course):
     course.grade()
     assert "is not taken to be" not in course.grade()
     assert len(course.rows) == 2
+
+
+@pytest.mark.parametrize("name", ["Untitled", "Copia de hw", "submission/hw"])
+def test_a_name_that_only_ever_came_alone_may_be_anybodys(course, name):
+    for student in ["al", "bo"]:
+        path = f"in/{student}/{name}.ipynb"
+        course.hand_in(path, course.work(after=[f"# {student}"]))
+        course.grade(f"in/{student}")
+    course.grade()
+    (row,) = course.rows.values()
+    assert "If they are two students'" in row["status"]
+    for student in ["al", "bo"]:
+        folder = course.root / "in" / student
+        (folder / f"{name}.ipynb").rename(folder / f"{student}.ipynb")
+    course.grade()
+    found = {student: row["status"] for student, row in course.rows.items()}
+    assert found == {"al": "graded", "bo": "graded"}
+
+
+def test_one_students_folder_is_graded_again_into_their_row(course):
+    for student in ["al", "bo"]:
+        course.hand_in(
+            f"in/{student}/hw.ipynb", course.work(answers={}, after=[student])
+        )
+    course.grade()
+    course.grade("in/bo")
+    course.hand_in("in/al/hw.ipynb")
+    course.grade("in/al")
+    found = {s: course.cells(s, "total", "status") for s in course.rows}
+    assert found == {"al/hw": ["10", "graded"], "bo/hw": ["0", "graded"]}
+
+
+def test_a_friends_copy_in_ones_own_folder_is_not_the_friends(rostered):
+    rostered.hand_in("in/bob.ipynb", rostered.work("bob"))
+    rostered.grade()
+    before = rostered.rows["bob"]
+    rostered.hand_in("late/007/bob.ipynb", rostered.work("bob", answers={}))
+    rostered.grade("late")
+    assert rostered.rows["bob"] == before
+    assert "another student's variant" in rostered.rows["007"]["status"]

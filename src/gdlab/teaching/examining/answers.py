@@ -37,6 +37,8 @@ class Answer:
     """The error in a cell that was meant to define it."""
     outdated: int = 0
     """How many of the definitions came before that cell."""
+    offered: Definition | None = None
+    """What was last passed to gdlab.check, under whatever name."""
 
     def mark(
         self, handout: Handout, names: dict[str, Any], needed: str, missing: str
@@ -81,6 +83,9 @@ class Answer:
         if not last or not wrong:
             if needed:
                 return doubt(Doubt.SETTING, f"it may be defined elsewhere ({needed})")
+            if self.offered and self._judge(self.offered, names, self.key)[0]:
+                words = f"a right answer is checked, but is not called `{name}`"
+                return doubt(Doubt.UNCLEAR, words)
             if not self.definitions:
                 headline = f"The notebook does not define `{name}`."
                 return replace(verdict, headline=headline, details=()), None

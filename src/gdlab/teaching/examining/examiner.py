@@ -99,6 +99,7 @@ class Examiner(ast.NodeTransformer):
                 or (describe(error) if statement.is_magic else "")
             )
             if not statement.obstacle:
+                statement.obstacle = describe(error)  # it may change an answer
                 raise
             self.hindered = statement.obstacle
             self.missing = self.missing or statement.obstacle
@@ -116,6 +117,15 @@ class Examiner(ast.NodeTransformer):
                 kept = value.copy() if _is_small_array(value) else value
                 past.append(Definition(kept, dict(self.names)))
                 self.fresh[name] = past[-1]
+
+    def check(
+        self, exercise_id: Any = "", answer: Any = None, *_: Any, **__: Any
+    ) -> Feedback:
+        """Stand in for gdlab.check, which need not use up the notebook's time."""
+        for known in self.answers:
+            if known.exercise.id == exercise_id:
+                known.offered = Definition(answer, dict(self.names))
+        return Feedback("", "passed", "Not run.")
 
     def after_cell(self, result: Any) -> None:
         for definition in self.fresh.values():
@@ -157,7 +167,7 @@ class Examiner(ast.NodeTransformer):
                 said = () if verdict.status == "not attempted" else (verdict.message,)
                 verdict = Verdict("review", f"To be reviewed{why}.", said)
             verdicts[name] = verdict
-        if not any(a.definitions or a.failure for a in self.answers):
+        if not any(a.definitions or a.failure or a.offered for a in self.answers):
             words = "it defines none of the answers: is it the right notebook?"
             reasons.append(Reason(Doubt.FILE, words))
             verdicts.clear()
@@ -197,8 +207,8 @@ def begin(handout: str, student: str, fatal: dict[str, str]) -> None:
     shell.events.register("post_run_cell", examiner.after_cell)
     # IPython's own would end the kernel, and lose the other answers' marks.
     names["exit"] = names["quit"] = sys.exit
-    # Checks and output have no say in the mark, and need not use up its time.
-    vars(gdlab)["check"] = lambda *_, **__: Feedback("", "passed", "Not run.")
+    vars(gdlab)["check"] = examiner.check
+    # Output has no say in the mark, and need not use up its time.
     shell.register_magic_function(lambda line: None, "line", "matplotlib")
     shell.display_pub.publish = shell.showtraceback = lambda *_, **__: None
     sys.stdout = sys.stderr = open(os.devnull, "w", encoding="utf-8")  # noqa: SIM115

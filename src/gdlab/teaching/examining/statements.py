@@ -1,6 +1,7 @@
 """Which statements fail only here, and which answers depend on them."""
 
 import ast
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from subprocess import SubprocessError
@@ -12,6 +13,7 @@ from IPython.core.error import StdinNotImplementedError, UsageError
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _LIMITS = (KeyboardInterrupt, TimeoutError, MemoryError)
 _LACKS = (ImportError, OSError, SubprocessError, UsageError)
+_GPU = r"\b(CUDA|NVIDIA|MPS|mps)\b"
 _LACKS_KEYBOARD = (StdinNotImplementedError, EOFError)
 
 
@@ -21,6 +23,8 @@ def obstacle(error: BaseException | None) -> str:
         return f"the {'memory' if isinstance(error, MemoryError) else 'time'} limit"
     if isinstance(error, _LACKS_KEYBOARD):
         return "there is nobody to answer input()"
+    if isinstance(error, AssertionError | RuntimeError) and re.search(_GPU, str(error)):
+        return "there is no GPU"
     # Another version of a library may have the name.
     lost = isinstance(error, AttributeError) and isinstance(error.obj, ModuleType)
     return describe(error) if error and (lost or isinstance(error, _LACKS)) else ""

@@ -14,7 +14,7 @@ from gdlab.teaching.examining.findings import Doubt, only
 from gdlab.teaching.examining.grader import Grader
 from gdlab.teaching.grading.folder import result_path, write_result
 from gdlab.teaching.grading.owners import Submission
-from gdlab.teaching.grading.record import Attempt, Record
+from gdlab.teaching.grading.record import Attempt, Record, told_apart
 from gdlab.teaching.platforms.gradebook import Sender
 from gdlab.teaching.storage import digest
 
@@ -24,11 +24,13 @@ def withdraw_moved(
 ) -> Iterator[str]:
     """Withdraw what is now another student's, by the gradebook or by a new name."""
     batch = [attempt for submission in submissions for attempt in _split(submission)]
+    distinct = told_apart(record.attempts())
     for old in record.attempts():
         same = [new for new in batch if new.work == old.work]
         if any(new.student == old.student for new in same):
             continue
-        unplaced = old.student not in roster if roster else "/" in old.student
+        unsure = "/" in old.student or bool(old.root and old.student not in distinct)
+        unplaced = old.student not in roster if roster else unsure
         # A file that named nobody went to the student whose copy it is. If that is
         # their only work, it may be the new file that was copied from it.
         named = old.sender or fold(old.student) in fold(old.notebook)
@@ -87,6 +89,9 @@ def _split(submission: Submission) -> list[Attempt]:
         name = str(file.path)
         own = {name: file.fingerprint} | beside
         new = Attempt(submission.student, 0, name * file.is_notebook, own, files[file])
+        new = replace(
+            new, root=submission.root, path=new.notebook * bool(submission.root)
+        )
         if not any(a.work == new.work and not _rivals(new, a) for a in attempts):
             attempts.append(new)
     return attempts

@@ -52,7 +52,7 @@ def grade_class(
         sheet.take_entries()  # a fault should show before the long part
         owners = Owners(handout, record.attempts(), gradebook)
         placed = in_own_folder(files, source, handout, record.attempts())
-        submissions = owners.sort_out(placed)
+        submissions = owners.sort_out(*placed)
         yield from owners.notes
         yield from withdraw_moved(record, submissions, handout.roster)
         print(WARNING, file=sys.stderr)

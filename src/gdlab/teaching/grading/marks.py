@@ -7,7 +7,7 @@ from posixpath import basename
 from gdlab.datasets.reading import fold
 from gdlab.exercises.source import Exercise
 from gdlab.teaching.examining.findings import Doubt, Findings, Reason, only
-from gdlab.teaching.grading.record import Attempt, Entry, Record
+from gdlab.teaching.grading.record import Attempt, Entry, Record, told_apart
 from gdlab.teaching.handout import Handout
 from gdlab.teaching.tables import read_number
 
@@ -101,12 +101,14 @@ def doubt_key(kind: Doubt, exercise: str, counted: str, newest: str) -> str:
 
 def class_rows(handout: Handout, record: Record) -> list[Row]:
     students = {*handout.roster, *(attempt.student for attempt in record.attempts())}
-    rows = [_row(handout, record, s) for s in students | set(record.entries)]
+    distinct = told_apart(record.attempts())
+    everyone = students | set(record.entries)
+    rows = [_row(handout, record, s, s in distinct) for s in everyone]
     rows = [r for r in rows if r.student in students or any(r.entered.values())]
     return sorted(rows, key=lambda row: fold(row.student))
 
 
-def _row(handout: Handout, record: Record, student: str) -> Row:
+def _row(handout: Handout, record: Record, student: str, distinct: bool) -> Row:
     attempts, entries = record.attempts(student), dict[str, Entry]()
     settled: set[str] = set()
     for entry in record.entries.get(student, []):
@@ -125,6 +127,7 @@ def _row(handout: Handout, record: Record, student: str) -> Row:
         findings = counted.findings
     elif newest:
         words = "two files from one student, or more: enter the attempt that counts"
+        words += "" if handout.roster or newest.sender else ", or rename another's"
         findings = only(Doubt.SEVERAL, words)
     else:
         findings = only(Doubt.ABSENT, "no submission")
@@ -141,6 +144,12 @@ def _row(handout: Handout, record: Record, student: str) -> Row:
     if counted and stamped and counted.stamp != (stamp := counted.stamp_for(handout)):
         words = f"marked before the handout was revised: grade {counted.notebook} again"
         reasons[Reason(Doubt.REVISED, words)] = stamp
+    if not distinct and len(roots := {a.root for a in attempts if a.path}) > 1:
+        words = (
+            f"its attempts came from {' and '.join(sorted(roots))}. If they are two "
+            "students', give each file its student's name, and grade it again"
+        )
+        reasons[Reason(Doubt.SEVERAL, words)] = ""
     reasons |= dict(_unopened(attempts, counted))
     reasons |= dict(_overtaken_entries(handout, record, row, entries))
     about = [row.first_like(number_of(attempt)) for attempt in (counted, newest)]

@@ -1,7 +1,7 @@
 """Whose each file is: by the gradebook, its name, or the copy it was made from."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -26,6 +26,7 @@ class Submission:
 
     student: str
     team: list[str]
+    root: str
     files: dict[File, Sender | None] = field(default_factory=dict)
 
 
@@ -58,7 +59,9 @@ class Owners:
         self.loose = [a for a in earlier if a.notebook and not a.sender]
         self.notes: list[str] = []
 
-    def sort_out(self, files: Sequence[File]) -> list[Submission]:
+    def sort_out(self, root: Path, files: Sequence[File]) -> list[Submission]:
+        self.root = root
+        self.crowds = Counter(file.path.parent for file in files if file.is_notebook)
         self.folders: dict[str, set[str]] = defaultdict(set)
         for path in (file.path for file in files if file.is_notebook):
             self.folders[fold(_stem(path))].add(str(path.parent))
@@ -75,7 +78,8 @@ class Owners:
             if sender and self.gradebook:
                 sender = replace(sender, late=self.gradebook.is_late(sender))
             for student in team:
-                submission = found.setdefault(student, Submission(student, team))
+                place = "" if sender or self.handout.roster else str(root)
+                submission = found.setdefault(student, Submission(student, team, place))
                 submission.files[file] = sender
         return list(found.values())
 
@@ -110,6 +114,10 @@ class Owners:
     def _by_name(self, file: File) -> str:
         """Return the file's name, with its folder if another folder has it too."""
         stem, folder = _stem(file.path), str(file.path.parent)
+        # The very file that was graded before, unless a row has its bare name.
+        for a in self.loose if fold(stem) not in self.spelling else ():
+            if a.root and Path(a.root, a.path) == self.root / file.path:
+                return a.student
         original = _COPY.sub("", stem)
         if self.homes.get(fold(original)) or self.folders.get(fold(original)):
             stem = original
@@ -142,7 +150,9 @@ class Owners:
         if not self.handout.roster:
             return None
         stem, path = _stem(file.path), fold(str(file.path))
-        for name in (stem, _COPY.sub("", stem), file.path.parent.name):
+        # A student's own folder outranks the name, which may be a friend's.
+        own = file.path.parent.name * (self.crowds[file.path.parent] == 1)
+        for name in (own, stem, _COPY.sub("", stem), file.path.parent.name):
             if student := self.roster.exact(name):
                 return student
         try:
@@ -162,17 +172,17 @@ class Owners:
 
 def in_own_folder(
     files: Sequence[File], source: Path, handout: Handout, earlier: Sequence[Attempt]
-) -> list[File]:
+) -> tuple[Path, list[File]]:
     """A lone notebook that is named as it was handed out goes by its folder's name."""
     paths = [file.path for file in files if file.is_notebook]
+    root = Path(str(source.resolve()).removesuffix(".zip"))
     if handout.roster or len(paths) != 1:
-        return list(files)
+        return root, list(files)
     names = [*paths[0].parts[:-1], _stem(paths[0])]
     has_a_row = any(fold(a.notebook) == fold(str(paths[0])) for a in earlier)
     if has_a_row or not all(_is_as_handed_out(name, handout) for name in names):
-        return list(files)
-    top = source.resolve().name.removesuffix(".zip")
-    return [replace(file, path=top / file.path) for file in files]
+        return root, list(files)
+    return root.parent, [replace(file, path=root.name / file.path) for file in files]
 
 
 def _is_as_handed_out(name: str, handout: Handout) -> bool:

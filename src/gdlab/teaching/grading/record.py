@@ -3,6 +3,7 @@
 import json
 import os
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -36,6 +37,9 @@ class Attempt:
     written: dict[str, str] = field(default_factory=dict)
     text: str = ""
     """A fingerprint of the notebook's cells, which saving it again does not change."""
+    root: str = ""
+    path: str = ""
+    """With no roster or sender: the folder first graded with it, and its name there."""
 
     @property
     def content(self) -> list[str]:
@@ -63,6 +67,17 @@ class Attempt:
     @property
     def late(self) -> bool:
         return bool(self.sender and self.sender.late)
+
+
+def told_apart(attempts: Iterable[Attempt]) -> set[str]:
+    """Return the students whose files have come side by side with a classmate's.
+
+    A name that has only ever come alone, such as Untitled, may be anybody's.
+    """
+    batches = defaultdict(set)
+    for attempt in attempts:
+        batches[attempt.root, attempt.path.count("/")].add(attempt.student)
+    return {s for students in batches.values() if len(students) > 1 for s in students}
 
 
 @dataclass(frozen=True)
