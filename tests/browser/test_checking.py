@@ -184,6 +184,13 @@ def test_a_pass_belongs_to_the_code_that_earned_it(page, work):
     page.keyboard.press("Backspace")
     expect(work.status).to_have_text("✓ Passed.")
 
+    expect(work.button("Restore")).to_be_hidden()
+    work.write("attempt = 2")
+    work.button("Restore").click()
+    assert work.code == RIGHT
+    work.button("Undo").click()
+    assert work.code == "attempt = 2"
+
 
 @pytest.mark.parametrize(("width", "theme"), [(375, "dark"), (1280, "light")])
 def test_editors_and_verdicts_fit_and_are_accessible(page, work, width, theme):

@@ -245,3 +245,12 @@ def test_it_needs_no_library_that_a_browser_lacks():
     loaded = set(python("-c", script).stdout.split())
     assert "contourpy" in loaded
     assert not loaded & {"matplotlib", "pandas", "sklearn"}
+
+
+def test_a_logs_messages_point_to_the_pages_own_boxes():
+    rows = "".join(f"{k},{2.3 * 0.8**k},{1 + k / 50}\n" for k in range(40))
+    with pytest.raises(ValueError, match="Choose one in the box Loss column"):
+        playground.read_log(f"epoch,train,test\n{rows}")
+    reading = playground.read_log(f"epoch,train,test\n{rows}", loss="train")
+    assert reading["verdict"] == "unknown"
+    assert "in the box Validation column" in " ".join(reading["paragraphs"])

@@ -98,6 +98,7 @@ def test_a_stored_export_opens_whole_in_a_later_edition(page, visit):
     assert "3 exercises" in import_file(page, "\ufeff" + STORED.read_text("utf-8"))
     assert json.loads(download(page, "Export")) == ANSWERS
     assert "Passed 1 of" in page.inner_text("[data-editions]")
+    assert "and 1 more edited since" in page.inner_text("[data-editions]")
     marks = page.locator(".python-mark:not(:empty)").all_inner_texts()
     assert marks == ["edited since it passed", "✓ passed in another edition"]
     page.set_viewport_size({"width": 375, "height": 800})

@@ -366,10 +366,11 @@ def test_a_validation_loss_is_found_under_a_longer_name(name):
     assert gdlab.diagnose({"loss": DEEP, name: PARTING}).causes == ["overfitting"]
 
 
-def test_a_column_that_may_be_the_validation_loss_is_not_passed_over():
-    found = gdlab.diagnose({"loss": DEEP, "val_ce": PARTING})
+@pytest.mark.parametrize("name", ["val_ce", "holdout_loss", "vloss", "test", "cv loss"])
+def test_a_column_that_may_be_the_validation_loss_is_not_passed_over(name):
+    found = gdlab.diagnose({"loss": DEEP, name: PARTING})
     assert found.verdict == "unknown"
-    assert "'val_ce' was not read" in found.summary
+    assert f"'{name}' was not read" in found.summary
     assert gdlab.diagnose({"loss": DEEP, "val_acc": 1 - DEEP}).verdict == "healthy"
 
 

@@ -269,3 +269,7 @@ def test_entries_out_of_order_are_named():
     assert "in reverse order" in said(np.flip)
     assert "in another order" in said(lambda right: np.roll(right, 1))
     assert "order" not in said(lambda right: np.flip(right) ** 2)
+
+
+def test_a_decimal_comma_is_named():
+    assert "write a point" in gdlab.check("cliff-of-a-line", (0, 733)).message

@@ -1,6 +1,7 @@
 """What the playground page asks of Python. Each call stands alone."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout
 from typing import Any, NamedTuple
@@ -102,15 +103,27 @@ def read_log(text: str, loss: str = "", validation: str = "") -> dict[str, Any]:
     """Return what ``gdlab diagnose`` would print, and the curve."""
     if not text.strip():
         raise ValueError("the box is empty: paste some losses, or drop a file on it")
-    log = parse_log(text, "the log", loss or None, validation or None)
+    try:
+        log = parse_log(text, "the log", loss or None, validation or None)
+    except ValueError as error:
+        raise ValueError(_as_boxes(str(error))) from None
     with np.errstate(all="ignore"):
         curve = loss_curve.figure(log)
     diagnosis = gdlab.diagnose(log)
     # The page announces the verdict, and wraps the lines to the width of the screen.
-    reading = str(diagnosis).removeprefix(f"Diagnosis: {diagnosis.verdict}.")
+    reading = _as_boxes(str(diagnosis)).removeprefix(f"Diagnosis: {diagnosis.verdict}.")
     paragraphs = [" ".join(part.split()) for part in reading.split("\n\n")]
     shown = {"paragraphs": paragraphs, "html": curve and curve.html()}
     return {"verdict": diagnosis.verdict, **shown}
+
+
+def _as_boxes(message: str) -> str:
+    """Point to the page's own boxes, in place of an argument or an option."""
+    return re.sub(
+        r"with\s(\w+)=NAME,\sor\s--\w+\sNAME\sin\sa\sshell",
+        lambda found: f"in the box {found[1].title()} column",
+        message,
+    )
 
 
 def _usable(typed: Typed, start: Sequence[float]) -> Any:
@@ -202,7 +215,7 @@ def _place(theta: Any, labels: list[str]) -> str:
 
 def _notes(typed: Typed, land: survey.Land) -> list[str]:
     notes = {
-        "A search from this start found no minimum, and there may be none.": (
+        "A search from this start found no minimum with rising ground around it.": (
             land.minimum is None
         ),
         "The gradient is zero at the start, so no gradient method will leave it.": (

@@ -120,7 +120,8 @@ def _json(text: str, name: str) -> dict[str, list[Any]]:
         # NaN is kept as text, so that it is not taken for a gap.
         state = json.loads(text, parse_constant=str)
     except ValueError as error:
-        raise ValueError(f"{name} is not JSON: {error}") from None
+        cure = "For a Python dict, print(json.dumps(history)) writes it as JSON."
+        raise ValueError(f"{name} is not JSON: {error}. {cure}") from None
     if isinstance(state, dict) and isinstance(state.get("loss"), list | dict):
         # Keras's history, as it is or by way of a data frame.
         return {

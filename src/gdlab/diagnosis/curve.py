@@ -36,7 +36,7 @@ _MAXIMISED = (
     "the rate."
 )
 _CREEPS = (
-    "But it creeps towards 0, as a classifier's does once it gets every training row "
+    "But it may be creeping towards 0, as a classifier's does once it gets every row "
     "right and only its weights grow. A sound network may do that, and so does a "
     "linear model on separable classes, which has no minimum. Log a validation loss."
 )

@@ -39,7 +39,10 @@ _SERIES = (
 )
 _BATCH = "(mini_?)?batch(_(id|idx|index|no|num|number))?"
 # A column of held-out results that is not plainly something other than a loss.
-_HELD_OUT = f"(?!.*(acc|auc|f1|precision|recall|time|second))(.*_)?{_HELD}(_.*)?"
+_HELD_OUT = (
+    f"(?!.*(acc|auc|f1|precision|recall|time|second))(.*_)?({_HELD}|test|holdout)(_.*)?"
+)
+_SECOND_LOSS = f"(?!{_TRAIN}|{_BOUND}_).+loss"
 _FEW = 10  # series that might take turns in one column
 
 
@@ -169,6 +172,7 @@ def _from_columns(table: Any, loss: str | None, validation: str | None) -> Log:
         "with validation=NAME, or --validation NAME in a shell."
         for name in others
         if re.fullmatch(_HELD_OUT, _plain(name))
+        or (not loss and re.fullmatch(_SECOND_LOSS, _plain(name)))
     ][:1]
     blank = steps[_lost_at_the_end(chosen["loss"], filled, steps)]
     if len(logged) == len(losses.values) > 0 and blank.size:

@@ -131,6 +131,8 @@ def _shape(got: np.ndarray, expected: np.ndarray, tolerance: Tolerance) -> str:
         return f"{shapes} The numbers are right: check for an axis of length 1."
     if tolerance.agree(got.T, expected):
         return f"{shapes} It is the transpose of the right result."
+    if got.shape == (2,) and expected.ndim == 0 and (got % 1 == 0).all():
+        return f"{shapes} If a comma stands for a decimal point, write a point."
     if got.ndim > expected.ndim:
         return f"{shapes} A sum or mean may be missing, or a column may have broadcast."
     return f"{shapes} Check which axis each sum, mean or product runs over."

@@ -90,7 +90,8 @@ def _heights(land: Land, trails: Sequence[Trail]) -> tuple[Axis, float]:
     lowest = min(float(trail.costs.min()) for trail in trails)
     if land.minimum is None:
         # The most headlong run would flatten all the others.
-        lowest = float(np.median([trail.costs.min() for trail in trails]))
+        usual = float(np.median([trail.costs.min() for trail in trails]))
+        lowest = max(lowest, first - 2 * (first - usual))
         drop = min(first - lowest, 1e300) or abs(first) or 1.0
         return Axis("cost J", first - 1.15 * drop, first + 0.25 * drop), 0.0
     lowest = min(lowest, land.cost.value(land.minimum))

@@ -24,14 +24,15 @@ const chooser = element("input", { type: "file", accept: ".json,application/json
 const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 function refresh() {
-  let passed = 0;
+  let [passed, edited] = [0, 0];
   for (const [id, mark] of marks) {
     const now = standing(read(id), editions.get(id));
     mark.dataset.standing = now;
     mark.textContent = LABELS[now];
     if (now === "passed" || now === "earlier") passed++;
+    if (now === "edited") edited++;
   }
-  total.textContent = `Passed ${passed} of ${editions.size} checked exercises`;
+  total.textContent = `Passed ${passed} of ${editions.size} checked exercises${edited ? `, and ${edited} more edited since` : ""}`;
   bar.value = passed;
 }
 

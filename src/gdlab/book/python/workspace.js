@@ -43,10 +43,12 @@ export function addWorkspace(root) {
     run: button("Run", run),
     reset: button("Reset", reset),
     undo: button("Undo", undo),
+    restore: button("Restore", restore),
     stop: button("Stop", () => running?.abort()),
     retry: button("Retry", retry),
   };
-  buttons.undo.title = "Bring back the code that a reset or an import replaced";
+  buttons.undo.title = "Bring back the code that Reset, Restore or an import replaced";
+  buttons.restore.title = "Bring back the answer that passed";
   buttons.stop.hidden = buttons.retry.hidden = true;
   const keys = element("span", { id: `keys-${id}`, class: "python-keys" }, KEYS);
   root.append(element("div", { class: "python-bar" }, ...Object.values(buttons), keys), ...report.elements);
@@ -66,6 +68,7 @@ export function addWorkspace(root) {
     const record = store.read(id);
     editor.value = record.draft?.code ?? starter;
     show(buttons.undo, Boolean(record.previous));
+    show(buttons.restore, store.standing(record, edition) === "edited");
     report.showStanding(store.standing(record, edition), {
       unsaved: !store.isSaved(id),
       newStarter: Boolean(record.draft) && record.draft.starter !== starter,
@@ -88,6 +91,12 @@ export function addWorkspace(root) {
     const { draft, previous } = store.read(id);
     save({ draft: previous, previous: draft });
     report.say("Your earlier code is back.");
+  }
+
+  function restore() {
+    const { draft, previous, passed } = store.read(id);
+    save({ draft: draftOf(passed.code), previous: draft ?? previous });
+    report.say("The answer that passed is back.");
   }
 
   async function warmUp() {
