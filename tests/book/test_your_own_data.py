@@ -241,11 +241,43 @@ def test_a_target_of_ticks_is_told_its_cure(chapter, tick):
     assert set(names["model"].classes_) == {"no", "yes"}
 
 
+def test_a_weight_that_runs_away_in_some_samples_gets_no_interval(chapter):
+    hours = np.linspace(0, 10, 60).round(2)
+    passed = hours > 5
+    passed[[26, 33]] = True, False  # a sample without these two is separable
+    table = pd.DataFrame({"study": hours, "passed": passed})
+    names = chapter(csv(table), "passed", samples=20)
+    assert (names["l2"], names["thin"]) == (0, ["study"])
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "is_id"),
+    [
+        ("Score", np.delete(np.arange(1, 36), [3, 9, 17, 22, 30]), False),
+        ("YearsExperience", np.arange(1, 31), False),
+        ("order", np.arange(1, 31), True),
+        ("EmployeeNumber", np.arange(30) ** 2, True),
+    ],
+)
+def test_a_running_number_is_told_from_a_measurement(name, values, is_id):
+    table = pd.DataFrame({name: values, "other": np.cos(values)})
+    assert (name in tables.unusable_columns(table)) == is_id
+
+
+def test_no_split_is_advised_that_would_lose_most_rows():
+    cabins = [f"C{k // 2}" for k in range(120)]
+    assert tables.doubts_about_shuffling(pd.DataFrame({"cabin": cabins}))
+    sparse = pd.DataFrame({"cabin": cabins + [None] * 400})
+    assert not tables.doubts_about_shuffling(sparse)
+
+
 def test_dates_in_eight_digits_are_dates(chapter):
     days = pd.date_range("2023-10-01", periods=N)
     content = csv(flats().assign(signed=days.strftime("%Y%m%d")))
     names = chapter(content)
     assert (names["dated_by"], list(names["left_out"])) == ("signed", ["signed"])
+    timed = chapter(csv(flats().assign(signed=days.strftime("%Y%m%dT000000"))))
+    assert list(timed["test"]) == list(names["test"])
     trend = chapter(content, converters={"signed": tables.in_years("%Y%m%d")})
     assert trend["features"]["signed"].between(2023.7, 2024.4).all()
     amounts = np.random.default_rng(0).integers(19_000_000, 21_000_000, N)

@@ -21,6 +21,8 @@ _SUBJECT_NAME = re.compile(
     r"[\W_]*(?:no\.?|nr|number|code)?"
 )
 _FEWEST_GROUPS = 10
+_SPAN_WORDS = {"age", "years", "months", "weeks", "days", "hours", "minutes"}
+_SERIAL_NAME = re.compile(r"(?:[\W_]|[a-z](?=N))(?i:number|no|nr)\.?$")
 _BIRTH_WORDS = {"birth", "birthday", "birthdate", "born", "dob"}
 _MONTH = (
     r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
@@ -29,7 +31,7 @@ _MONTH = (
 # pandas would also take "1st", "May" or "3.5" for a date.
 _DATE_SHAPE = (
     r"\d{4}(?:[-/]\d\d?|[- ]?Q[1-4])$|\d\d?/\d{4}$|\d{1,4}[-/.]\d\d?[-/.]\d{1,4}"
-    r"|(?:19|20)\d\d[01]\d[0-3]\d$"
+    r"|(?:19|20)\d\d[01]\d[0-3]\d(?:T\d{6})?$"
     rf"|(?=.*\d\d)[\w\s,.-]*\b{_MONTH}\b"
 )
 _MONTH_CODES = {r"(?:19|20)\d\d[01]\d": "%Y%m", r"[01]?\d\.(?:19|20)\d\d": "%m.%Y"}
@@ -118,8 +120,8 @@ def doubts_about_shuffling(table: pd.DataFrame) -> list[str]:
     doubts = []
     for name in table.columns:
         column = table[name].dropna()
-        if column.nunique() < 2:
-            continue
+        if column.nunique() < 2 or len(column) < len(table) / 2:
+            continue  # a split by it would lose most of the rows
         if _words(name) & _CALENDAR_WORDS or _date_shaped(column):
             doubts.append(f"to predict later rows, set TIME = {name!r}")
         elif column.duplicated().mean() > 0.2 and (
@@ -184,12 +186,14 @@ def _unusable(name: str, column: pd.Series) -> str:
         return many if too_varied(column) else ""
     if ID_NAME.search(name):
         return "its name says that it is an id"
-    if _counts_time(name, column):
+    if _counts_time(name, column) or _words(name) & _SPAN_WORDS:
         return ""
     if (column % 1 == 0).all() and distinct >= max(0.95 * len(column), FEWEST_ROWS):
-        counts_on = column.sort_values().diff().eq(1).mean() > 0.7
+        # A few dozen measurements can nearly fill a short range by chance.
+        least = 0.7 if distinct > 50 else 0.9
+        counts_on = column.sort_values().diff().eq(1).mean() > least
         in_step = column.diff().nunique() == 1
-        if counts_on or in_step:
+        if counts_on or in_step or (_SERIAL_NAME.search(name) and _sorted(column)):
             return "it is a running number, like an id"
     return ""
 
