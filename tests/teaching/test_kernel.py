@@ -5,11 +5,14 @@ import subprocess
 import sys
 import time
 import zipfile
+from collections import Counter
 from contextlib import suppress
 
 import psutil
 import pytest
 
+from gdlab.exercises.catalogue import find
+from gdlab.teaching.handout import read_handout
 from tests.teaching.classroom import (
     COST,
     GRADIENT,
@@ -155,6 +158,8 @@ def test_an_answer_kept_elsewhere_or_spoilt_later_is_not_simply_failed(tmp_path)
         "spoils": [right, summing, "sum = 3\npercent = three\npercent *= 100"],
         "fills": ["three = np.zeros(3)", "three[:] = a, 2, 3", "a = 1", GRADIENT],
         "checks": ["gdlab.check('three', (1, 2, 3))", GRADIENT],
+        "skips": ["undefined\nthree = ...", GRADIENT],
+        "retries": ["three = undefined", "three = (7, 7, 7)", GRADIENT],
         "cuda": [right, "def gradient(theta, X, y): assert False, 'no CUDA here'"],
     }
     for student, sources in cells.items():
@@ -163,7 +168,36 @@ def test_an_answer_kept_elsewhere_or_spoilt_later_is_not_simply_failed(tmp_path)
     course.grade("in", "--jobs", 2)
     marks = {s: course.cells(s, "three", "least-squares-gradient") for s in cells}
     assert marks.pop("misnames") == ["3", "0"]
+    assert marks.pop("skips") == marks.pop("retries") == ["0", "1"]
     assert [marks.pop(s) for s in ("imports", "runs", "cuda")] == [["3", ""]] * 3
     assert list(marks.values()) == [["", "1"]] * 3
     assert "defined elsewhere" in course.rows["runs"]["status"]
     assert "does not define" in course.page("feedback/misnames")
+
+
+def test_another_exercises_number_under_the_same_name_is_reviewed(tmp_path):
+    work = ["cliff-that-moves", "slowest-direction"]
+    assert gdlab("handout", *work, "--out", tmp_path / "week") == 0
+    course = Course(tmp_path, tmp_path / "week")
+    name = find("cliff-that-moves").answer
+    late = course.work(answers={}, after=[f"{name} = np.sqrt(2 / (a * alpha))"])
+    course.hand_in("in/al.ipynb", late)
+    course.grade()
+    assert "from another exercise's `alpha`" in course.rows["al"]["status"]
+
+
+def test_a_guess_among_crowded_answers_names_no_classmate(tmp_path):
+    hand_in(tmp_path / "ids.csv", "\n".join(["id", *(f"s{k}" for k in range(60))]))
+    roster = ["--roster", tmp_path / "ids.csv", "--id-column", "id", "--seed", "poll"]
+    assert (
+        gdlab("handout", "size-of-the-poll", *roster, "--out", tmp_path / "week") == 0
+    )
+    course = Course(tmp_path, tmp_path / "week")
+    copies = read_handout(course.handout / "instructor/handout.json").copies
+    counts = Counter(copies[f"s{k}"].answers["size-of-the-poll"] for k in range(60))
+    own = copies["s0"].answers["size-of-the-poll"]
+    guess = next(n for n, times in counts.items() if times == 1 and abs(n - own) > 5)
+    answers = {"size-of-the-poll": f"{find('size-of-the-poll').answer} = {guess}"}
+    course.hand_in("in/s0.ipynb", course.work("s0", answers=answers))
+    course.grade()
+    assert course.cells("s0", "total", "status") == ["0", "graded"]

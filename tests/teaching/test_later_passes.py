@@ -257,3 +257,47 @@ def test_a_friends_copy_in_ones_own_folder_is_not_the_friends(rostered):
     rostered.grade("late")
     assert rostered.rows["bob"] == before
     assert "another student's variant" in rostered.rows["007"]["status"]
+
+
+@pytest.mark.parametrize("copy", ["late/cy/hw.ipynb", "late/cy.ipynb"])
+def test_a_classmates_copy_takes_nobodys_row(course, copy):
+    course.hand_in("in/al/hw.ipynb")
+    course.hand_in("in/bo/hw.ipynb", course.work(answers={}))
+    course.grade()
+    course.hand_in(copy)
+    assert "attempt 1 of al/hw, who keeps it" in course.grade("late")
+    assert course.cells("al/hw", "total", "status") == ["10", "graded"]
+
+
+@pytest.mark.parametrize(("name", "held"), [("homework", True), ("al", False)])
+def test_a_name_met_in_one_folder_may_be_anothers_in_the_next(course, name, held):
+    course.hand_in(f"in/al/{name}.ipynb")
+    course.hand_in("in/bo/mine.ipynb", course.work(after=["# bo"]))
+    course.grade()
+    course.hand_in(f"late/{name}.ipynb", course.work(answers={}))
+    course.grade("late")
+    assert ("If they are two students'" in course.rows[name]["status"]) == held
+
+
+def test_a_folder_that_may_be_an_earlier_one_is_mentioned(course):
+    course.hand_in("in/top/al/hw.ipynb")
+    course.hand_in("in/top/bo/hw.ipynb", course.work(answers={}))
+    course.grade()
+    course.hand_in("late/bo/hw.ipynb", course.work(after=["# again"]))
+    assert "bo/hw.ipynb is not taken to be top/bo/hw's" in course.grade("late")
+
+
+@pytest.mark.parametrize(("words", "held"), [("By calculus.", False), ("Newer.", True)])
+def test_a_mark_for_written_work_holds_while_that_is_unchanged(course, words, held):
+    def work(answers, words):
+        notebook = course.work(answers=answers)
+        (cell,) = (c for c in notebook["cells"] if c["id"] == f"{PENCIL}-notes")
+        cell["source"] = words
+        return notebook
+
+    course.hand_in("in/al.ipynb", work({}, "By calculus."))
+    course.grade()
+    course.enter("al", {PENCIL: "3"})
+    course.hand_in("in/al.ipynb", work({"half-square": HALF}, words))
+    course.grade()
+    assert ("entered for other work" in course.rows["al"]["status"]) == held

@@ -81,8 +81,6 @@ class Answer:
             words = f"the cell that defines it fails ({self.failure})"
             return doubt(Doubt.UNCLEAR, words)
         if not last or not wrong:
-            if needed:
-                return doubt(Doubt.SETTING, f"it may be defined elsewhere ({needed})")
             if self.offered and self._judge(self.offered, names, self.key)[0]:
                 words = f"a right answer is checked, but is not called `{name}`"
                 return doubt(Doubt.UNCLEAR, words)
@@ -135,8 +133,24 @@ class Answer:
         fit = [
             s for s, c in copies if name in c.answers and agree(value, c.answers[name])
         ]
-        # A value that suits many, such as a word, is as likely a guess.
-        return fit if len(fit) <= 2 else []
+        # A value that suits many, such as a word, is as likely a guess. So is any, if
+        # the answers lie so close that they often suit one another.
+        answers = (
+            [c.answers[name] for _, c in copies if name in c.answers] if fit else []
+        )
+        crowded = sum(sum(agree(a, b) for b in answers) > 1 for a in answers[:20])
+        return fit if len(fit) <= 2 and crowded <= 4 else []
+
+    def misread(self, given: dict[str, dict[str, Any]]) -> str:
+        """Return a given name that held another exercise's value when it was used."""
+        agree, last = Tolerance(1e-12, 0).agree, self.definitions[-1]
+        for name, value in given.get(self.exercise.id, {}).items():
+            held = last.names.get(name)
+            others = (numbers[name] for numbers in given.values() if name in numbers)
+            used = name in re.findall(r"\w+", last.cell)
+            if used and not agree(held, value) and any(agree(held, o) for o in others):
+                return name
+        return ""
 
     def _could_be(self, value: Any) -> bool:
         if callable(self.key.solution):

@@ -17,6 +17,7 @@ import numpy as np
 import gdlab
 from gdlab.exercises.feedback import Feedback
 from gdlab.exercises.key import given_code, make_key
+from gdlab.exercises.source import code
 from gdlab.exercises.workbook import PREAMBLE
 from gdlab.teaching.examining.answers import Answer, Definition
 from gdlab.teaching.examining.findings import Doubt, Findings, Reason, Verdict
@@ -99,7 +100,8 @@ class Examiner(ast.NodeTransformer):
                 or (describe(error) if statement.is_magic else "")
             )
             if not statement.obstacle:
-                statement.obstacle = describe(error)  # it may change an answer
+                if statement.changes & statement.reads:  # as `answer[0] = a` does
+                    statement.obstacle = describe(error)
                 raise
             self.hindered = statement.obstacle
             self.missing = self.missing or statement.obstacle
@@ -143,7 +145,11 @@ class Examiner(ast.NodeTransformer):
         for answer in self.answers if error or self.hindered else ():
             name = answer.exercise.answer
             defines = rf"(?m)^\s*((def|class)\s+{name}\b|([\w ]+, *)*{name} *[=,][^=])"
-            if name not in self.fresh and re.search(defines, result.info.raw_cell):
+            untouched = (
+                re.escape(code(answer.exercise.starter).strip()) + r"\s*(\n\b|$)"
+            )
+            own = re.sub(untouched, "", result.info.raw_cell)
+            if name not in self.fresh and re.search(defines, own):
                 answer.failure = self.hindered or describe(error)
                 answer.outdated = len(answer.definitions)
         self.fresh, self.hindered = {}, ""
@@ -156,6 +162,14 @@ class Examiner(ast.NodeTransformer):
             verdict, reason = answer.mark(
                 self.handout, self.names, needed, self.missing
             )
+            imports = [statement for statement in self.statements if statement.imports]
+            lost = obstacle_before(answer.exercise.answer, imports)
+            if lost and verdict.status == "not attempted" and not reason:
+                words = f"it may be defined elsewhere ({lost})"
+                reason = Reason(Doubt.SETTING, words, name)
+            if verdict.status == "wrong" and (clash := answer.misread(self.given)):
+                words = f"it is worked out from another exercise's `{clash}`"
+                reason = reason or Reason(Doubt.UNCLEAR, words, name)
             own = self.given.get(name, {})
             if verdict.status == "wrong" and (others := answer.fits(self.handout, own)):
                 words = "the answer is right only for another student's variant"

@@ -45,6 +45,7 @@ class Statement:
     obstacle: str = ""
     is_due: bool = True
     """Whether it has yet to be reached."""
+    imports: bool = False
 
 
 def read_statement(statement: ast.stmt, names: dict[str, Any]) -> Statement:
@@ -64,9 +65,10 @@ def read_statement(statement: ast.stmt, names: dict[str, Any]) -> Statement:
         return Statement({statement.name}, reads - changes, False)
     changes |= {n for n in touched if not isinstance(names.get(n, ast), ModuleType)}
     is_magic = "get_ipython" in reads
+    imports = isinstance(statement, ast.ImportFrom)
     if is_magic and "run_line_magic('run'" in ast.unparse(statement):
-        changes.add("*")  # as `from helper import *` does, it may set any name
-    return Statement(changes, reads, is_magic)
+        changes, imports = {"*"}, True  # as `from helper import *`, it may set any name
+    return Statement(changes, reads, is_magic, imports=imports)
 
 
 def obstacle_before(name: str, statements: Sequence[Statement]) -> str:

@@ -40,7 +40,7 @@ def withdraw_moved(
             seen = any(a.work == new.work for a in record.attempts(new.student))
             named_alike = (old.notebook or old.files) == (new.notebook or new.files)
             resent = named_alike or old.upload == new.upload > 0
-            if resent or (unplaced and not seen):
+            if resent or (unplaced and not seen and not _is_a_copy(new, old)):
                 record.add(replace(old, withdrawn=True))
                 yield f"Attempt {old.number} of {old.student} is now {new.student}'s."
                 if record.entries.get(old.student):
@@ -51,6 +51,13 @@ def withdraw_moved(
                     f"{new.notebook} is the same file as attempt {old.number} of "
                     f"{old.student}, who keeps it. If it was misnamed, mend that row."
                 )
+
+
+def _is_a_copy(new: Attempt, old: Attempt) -> bool:
+    """With no roster, a file was not renamed if it is still there, or names nobody."""
+    was, now = Path(old.root, old.path), Path(new.root, new.path)
+    still_there = bool(old.path) and was != now and was.exists()
+    return bool(new.root) and (still_there or "/" in new.student)
 
 
 def add_attempts(

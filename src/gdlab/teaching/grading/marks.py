@@ -202,7 +202,7 @@ def _overtaken_entries(
         if (mark := row.marks[e.id]) is None or row.hand_mark(e.id) is None:
             continue
         typed, earned = entries[mark_column(e.id)], _earned(row.findings, e)
-        if is_stale(typed.column, row.counted):
+        if is_stale(typed.column, row.counted) and not _is_as_written(row, typed, e):
             words = "your mark was entered for other work"
             words += "" if earned is None else f" (this earns {earned:g})"
             yield Reason(Doubt.NEW_WORK, words, e.id), ""
@@ -229,6 +229,17 @@ def _overtaken_entries(
         if is_stale(f"{name} comment".strip(), row.counted):
             words = "your comment was written for other work"
             yield Reason(Doubt.OLD_COMMENT, words, name), ""
+
+
+def _is_as_written(row: Row, entry: Entry, exercise: Exercise) -> bool:
+    """Say whether a written answer, and the files beside it, are those once marked."""
+
+    def work(a: Attempt) -> tuple[str, list[str]]:
+        beside = (content for name, content in a.files.items() if name != a.notebook)
+        return a.written.get(exercise.id, ""), sorted(beside)
+
+    then = [work(a) for a in row.attempts if [number_of(a)] == entry.about]
+    return bool(row.counted and then and then[0][0] and then[0] == work(row.counted))
 
 
 def _earned(findings: Findings, exercise: Exercise) -> float | None:

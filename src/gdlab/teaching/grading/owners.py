@@ -136,6 +136,14 @@ class Owners:
                 f"{file.path} is not taken to be {stem}'s, being in another folder. "
                 "If it is, grade that folder by itself."
             )
+        alike = [
+            h for h in homes if h.endswith(f"/{folder}") or folder.endswith(f"/{h}")
+        ]
+        if shared and alike:
+            self.notes.append(
+                f"{file.path} is not taken to be {homes[alike[0]]}'s. If it is, put it "
+                f"in a folder {alike[0]}, and grade the folder above that."
+            )
         here = {a.student for a in self.loose if dirname(a.notebook) == folder}
         if len(here) == 1 and (neighbour := here.pop()).startswith(f"{folder}/"):
             shared = True

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from pathlib import Path
+from posixpath import dirname
 from typing import Any
 
 from gdlab.teaching.examining.findings import Findings, as_findings
@@ -74,10 +75,21 @@ def told_apart(attempts: Iterable[Attempt]) -> set[str]:
 
     A name that has only ever come alone, such as Untitled, may be anybody's.
     """
-    batches = defaultdict(set)
-    for attempt in attempts:
-        batches[attempt.root, attempt.path.count("/")].add(attempt.student)
-    return {s for students in batches.values() if len(students) > 1 for s in students}
+    by_folder, by_depth, folders = defaultdict(set), defaultdict(set), defaultdict(set)
+    for a in attempts:
+        by_folder[a.root, dirname(a.path)].add(a.student)
+        by_depth[a.root, a.path.count("/")].add(a.student)
+        folders[a.student].add(dirname(a.path).casefold())
+    by_name, by_place = (
+        {s for students in groups.values() if len(students) > 1 for s in students}
+        for groups in (by_folder, by_depth)
+    )
+    # A folder tells students apart only while it goes with the file, or names it.
+    return by_name | {
+        s
+        for s in by_place
+        if "/" in s or len(folders[s]) == 1 or s.casefold() in " ".join(folders[s])
+    }
 
 
 @dataclass(frozen=True)
