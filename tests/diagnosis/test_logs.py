@@ -463,3 +463,11 @@ def test_slow_memorising_is_not_told_to_hurry():
     found = gdlab.diagnose({"loss": 2.35 - K / 1100, "val_loss": 2.32 + K / 2700})
     assert found.verdict == "unknown"
     assert "validation loss rose" in found.summary
+
+
+@pytest.mark.parametrize("period", [5, 6, 14])
+def test_a_pattern_is_given_its_least_period(period):
+    for seed in range(5):
+        k, noise = np.arange(400), np.random.default_rng(seed).normal(0, 0.01, 400)
+        losses = 1 + 9 * np.exp(-k / 20) + k % period / period + noise
+        assert f"every {period} points" in gdlab.diagnose(losses).summary

@@ -193,17 +193,17 @@ def _totals(table: pd.DataFrame) -> Iterator[str]:
 def _unfit(target: pd.Series) -> list[str]:
     distinct = target.nunique()
     if distinct < 2 or len(target) < FEWEST_ROWS:
-        words = {"": "no"} | {str(v).removesuffix(".0"): "yes" for v in target.head(1)}
-        ticks = (
-            f" If blanks are a second class, add converters={{{target.name!r}: "
-            f"tables.respelt({words})}} to READ_OPTIONS."
-        )
-        return [
+        problem = (
             f"The target {target.name!r} has {len(target)} values, {distinct} of them "
             f"different. A fit and a test need at least {FEWEST_ROWS}, and 2."
-            + ticks
-            * (distinct == 1)
-        ]
+        )
+        if distinct == 1:
+            words = {"": "no", str(target.iloc[0]).removesuffix(".0"): "yes"}
+            problem += (
+                f" If blanks are a second class, add converters={{{target.name!r}: "
+                f"tables.respelt({words})}} to READ_OPTIONS."
+            )
+        return [problem]
     if not is_number(target) and too_varied(target):
         return [
             f"The target {target.name!r} is text with {distinct} different values, "

@@ -117,9 +117,7 @@ def read(path: Source, column: str, **options: Any) -> pd.DataFrame:
             options.get("thousands") or len(cells) >= FEWEST_ROWS
         ):
             text = written[name].where(cells.notna())
-            if date_readings(
-                text.dropna()
-            ):  # neither 02.07.2024 nor 20240702 is a size
+            if date_readings(text.dropna()):  # such as 02.07.2024, or 20240702
                 table[name] = text
     # These get the text as written, since pandas may have taken marks out of it.
     for key, converter in ours.items():

@@ -49,8 +49,8 @@ CAUSES = {
     "shape-mismatch": Cause(
         12, "The shapes do not match", "statistics",
         "Flatten the column with .ravel(), so that the shapes agree.",
-        "Give both the same shape before the loss: output.squeeze(-1) if the targets "
-        "are flat, or target.squeeze(-1) if the outputs are.",
+        "Give both the same shape before the loss: output.squeeze(1) if the targets "
+        "are flat, or target.squeeze(1) if the outputs are.",
     ),
     "gradients-not-cleared": Cause(
         19, "The gradients are never cleared", "statistics",

@@ -417,11 +417,14 @@ def _cycle(curve: Curve, log: Log) -> Iterator[Sign]:
         return
     lags = _autocorrelation(moves)[: len(moves) // 3]
     # A smooth curve resembles itself at short lags, so those are passed over.
-    turned = max(3, int(np.argmax(lags < 0)))
-    period = turned + int(lags[turned:].argmax())
+    dip = int(np.argmax(lags < 0))
+    period = max(3, dip) + int(lags[max(3, dip) :].argmax())
     if lags.min() < 0 and lags[period] > 0.55:
+        # A pattern also repeats at every multiple of its period.
+        parts = (p for p in range(dip, period + 1) if period % p == 0)
+        least = next(p for p in parts if lags[p] > 0.8 * lags[period])
         text = (
-            f"The loss repeats one pattern every {period} points. Batches in a fixed "
+            f"The loss repeats one pattern every {least} points. Batches in a fixed "
             "order do that, as do a short last batch and steps that swing to and fro."
         )
         # Fixed batches of random rows repeat too, but neighbours are then unrelated,

@@ -108,7 +108,9 @@ def _advice(loop: Loop, gradient_in_doubt: bool) -> list[str]:
             f"The first logits were about {rough(wiring.output_size, 1)} in size, "
             "where they should be under 1. Try smaller starting weights."
         ]
-    if loop.symptoms & {"flat", "slow"} or "noisy" in loop.hints:
+    rates = loop.log.learning_rate.values
+    spent = rates.any() and rates[len(rates) // 3] < 1e-3 * rates.max()
+    if (loop.symptoms & {"flat", "slow"} or "noisy" in loop.hints) and not spent:
         advice += ["Try ten times the rate, and a tenth of it."]
     if wiring:
         advice += _leak(loop, set(wiring.shifts))

@@ -135,9 +135,7 @@ class Answer:
         ]
         # A value that suits many, such as a word, is as likely a guess. So is any, if
         # the answers lie so close that they often suit one another.
-        answers = (
-            [c.answers[name] for _, c in copies if name in c.answers] if fit else []
-        )
+        answers = [c.answers[name] for _, c in copies if fit and name in c.answers]
         crowded = sum(sum(agree(a, b) for b in answers) > 1 for a in answers[:20])
         return fit if len(fit) <= 2 and crowded <= 4 else []
 

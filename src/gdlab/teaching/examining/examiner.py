@@ -145,10 +145,8 @@ class Examiner(ast.NodeTransformer):
         for answer in self.answers if error or self.hindered else ():
             name = answer.exercise.answer
             defines = rf"(?m)^\s*((def|class)\s+{name}\b|([\w ]+, *)*{name} *[=,][^=])"
-            untouched = (
-                re.escape(code(answer.exercise.starter).strip()) + r"\s*(\n\b|$)"
-            )
-            own = re.sub(untouched, "", result.info.raw_cell)
+            starter = re.escape(code(answer.exercise.starter).strip())
+            own = re.sub(rf"{starter}\s*(\n\b|$)", "", result.info.raw_cell)
             if name not in self.fresh and re.search(defines, own):
                 answer.failure = self.hindered or describe(error)
                 answer.outdated = len(answer.definitions)
