@@ -122,11 +122,17 @@ def test_the_houses_need_only_a_path_and_a_target(chapter):
     assert np.corrcoef(names["predicted"], names["y_test"])[0, 1] > 0.85
 
 
-def test_a_repeated_column_is_named_and_penalised(chapter, capsys):
+def test_a_repeated_column_is_named_and_spoils_no_other_weight(chapter, capsys):
     names = chapter(csv(flats().assign(metres=flats()["area"] / 10)))
     assert "Columns area, metres are" in capsys.readouterr().out
-    assert names["model"].l2 == 1 / 150
-    assert names["weights"].loc["heating_wood", "rent"] == pytest.approx(45, rel=0.05)
+    assert names["weights"].loc["heating_wood", "rent"] == pytest.approx(45)
+    assert names["predicted"] == pytest.approx(names["y_test"].to_numpy())
+    assert names["thin"] == ["area", "metres"]
+
+
+def test_more_columns_than_rows_are_penalised(chapter):
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 35)))
+    assert chapter(csv(flats().head(40).join(noise)))["model"].l2 == 1 / 30
 
 
 def test_a_small_pure_category_spoils_no_other_weight(chapter, capsys):
@@ -508,9 +514,61 @@ def test_repeated_subjects_are_noticed_without_id_in_their_name():
         ("patient_age", rows % 40, False),
     ]:
         table = flats().assign(**{name: values}, sex=rows // 5 % 2)
-        doubts = [f"to predict for a new {name}, set GROUP = {name!r}"]
-        assert tables.doubts_about_shuffling(table) == doubts * noticed
+        cures = [d.split(": ")[1] for d in tables.doubts_about_shuffling(table)]
+        assert cures == [f"set GROUP = {name!r}"] * noticed
     assert not tables.doubts_about_shuffling(flats().assign(age=rows // 5))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"converters": {"day": tables.in_years("%m/%d/%y")}},
+        {"parse_dates": ["day"], "date_format": "%m/%d/%y"},
+    ],
+    ids=["as text", "as a trend", "parsed"],
+)
+def test_short_years_are_refused_only_if_their_century_is_in_doubt(chapter, options):
+    def dated(first, freq):
+        days = pd.date_range(first, periods=N, freq=freq).strftime("%m/%d/%y")
+        return csv(flats().assign(day=days))
+
+    with pytest.raises(ValueError, match="'day' gives years in two digits"):
+        chapter(dated("1950", "QE"), **options)
+    names = chapter(dated("1995", "ME"), **options)
+    assert names["train"].max() < names["test"].min()
+
+
+def test_subtotals_are_not_taken_for_examples(chapter):
+    groups = [
+        pd.concat([rows, rows.sum().to_frame().T.assign(heating=f"{name} Total")])
+        for name, rows in flats().groupby("heating")
+    ]
+    with pytest.raises(ValueError, match=r"'gas Total' \(row \d+\) .* subtotal"):
+        chapter(csv(pd.concat(groups)))
+    assert not chapter(csv(flats().replace({"oil": "gas total"})))["left_out"]
+
+
+def test_merged_cells_are_named_as_the_cause(chapter):
+    table = flats().sort_values("heating")
+    table["heating"] = table["heating"].mask(table["heating"].duplicated())
+    assert "197 blanks" in chapter(csv(table))["left_out"]["heating"]
+
+
+def test_a_typed_mark_for_a_gap_is_read_as_the_file_was(chapter):
+    content = csv(flats().replace({"wood": "NA"}))
+    row = {"area": 1000, FEE: 10, "heating": "NA"}
+    for options in ({}, {"keep_default_na": False}):
+        names = chapter(content, **options)
+        new = tables.new_rows(row, names["features"], **options).fillna("(missing)")
+        assert names["pipeline"].predict(new) == pytest.approx([925])
+
+
+def test_a_category_of_the_test_rows_alone_is_named(chapter, capsys):
+    table = flats().assign(day=pd.date_range("2024-01-01", periods=N))
+    table.loc[N - 1, "heating"] = "peat"
+    chapter(csv(table))
+    assert "taken for the commonest heating: peat" in capsys.readouterr().out
 
 
 def test_short_years_are_told_from_days():

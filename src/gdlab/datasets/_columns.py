@@ -100,19 +100,35 @@ def time_order(column: pd.Series) -> pd.Series:
     """Number a column's different times from 1, the earliest. An unknown time is NaN.
 
     The column holds numbers or dates. Where the order depends on whether 01/02 is in
-    January or February, a ``ValueError`` asks.
+    January or February, or on the century of a short year, a ``ValueError`` asks.
     """
     readings = [column] if is_number(column) else date_readings(column.dropna())
     orders = [times.rank(method="dense").reindex(column.index) for times in readings]
     if len(orders) != 1 and not (orders and orders[0].equals(orders[1])):
-        doubt = "with the day or the month first" if orders else "in no one format"
+        doubt = "with the day or the month first" if orders else "in no sure way"
         raise ValueError(
             f"Column {column.name!r} should date the rows, but values such as "
             f"{column.dropna().head(3).tolist()} can be read {doubt}. Add parse_dates="
             f'[{column.name!r}], date_format="%d/%m/%Y" (or the format that the file '
-            "uses) to READ_OPTIONS, or set TIME = None."
+            'uses, such as "%b-%y" for Sep-22) to READ_OPTIONS, or set TIME = None.'
         )
+    if not is_number(column):
+        refuse_doubtful_century(column, readings[0].dt.year)
     return orders[0]
+
+
+def refuse_doubtful_century(text: pd.Series, years: pd.Series) -> None:
+    """Refuse two-digit years that would lie closer together in other centuries."""
+    years = (years.dropna() // 1).sort_values()
+    if text.astype(str).str.contains(r"\d{4}").any() or years.empty:
+        return
+    if years.diff().max() >= 100 - (years.max() - years.min()):
+        first, last = (f"{text[i]!r} as {years[i]:.0f}" for i in years.index[[0, -1]])
+        raise ValueError(
+            f"Column {text.name!r} gives years in two digits, so the order of its "
+            f"dates is a guess: it reads {first}, and {last}. Write the years in full "
+            "in the file, or set TIME = None and leave the column as text."
+        )
 
 
 def doubts_about_shuffling(table: pd.DataFrame) -> list[str]:
@@ -129,7 +145,10 @@ def doubts_about_shuffling(table: pd.DataFrame) -> list[str]:
             or (not is_number(column) and too_varied(column))
             or _names_subjects(table, name)
         ):
-            doubts.append(f"to predict for a new {name}, set GROUP = {name!r}")
+            doubts.append(
+                f"if rows with one {name} are related, the test and the intervals "
+                f"will be too sure: set GROUP = {name!r}"
+            )
     return doubts
 
 
@@ -183,6 +202,8 @@ def _unusable(name: str, column: pd.Series) -> str:
         return _DATES
     if not is_number(column):
         many = f"it has {distinct} different texts, like an id or a comment"
+        if blanks > len(column):
+            many += f", and {blanks} blanks. If cells were merged, fill them down"
         return many if too_varied(column) else ""
     if ID_NAME.search(name):
         return "its name says that it is an id"

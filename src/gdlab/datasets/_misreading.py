@@ -36,7 +36,7 @@ def check(table: pd.DataFrame, target: str) -> None:
     """Raise one ``ValueError`` that lists every sign of misreading, with its cure.
 
     The signs are numbers that were read as text, words among numbers, infinities, one
-    label with two uses of capitals, a row of totals, and a target that cannot be
+    label with two uses of capitals, rows of totals, and a target that cannot be
     fitted. Labels that differ in stops or spaces, as York and York. do, may be meant,
     so alone they give only a warning. A column of the ``category`` type is taken at
     its word.
@@ -61,7 +61,7 @@ def check(table: pd.DataFrame, target: str) -> None:
     for name in table.columns:
         if name == target or not ID_NAME.search(name):
             column = table[name].dropna()
-            found = list(misread(column))
+            found = list(misread(column)) or list(_subtotals(column))
             if not found and _is_text(column):
                 labels = column.drop_duplicates()
                 in_capitals = labels.str.casefold().duplicated().any()
@@ -187,6 +187,18 @@ def _totals(table: pd.DataFrame) -> Iterator[str]:
             total,
             "looks like part of a row of totals. Delete that row, or add skipfooter=1 "
             'and engine="python" to READ_OPTIONS.',
+        )
+
+
+def _subtotals(column: pd.Series) -> Iterator[str]:
+    """Point at a lone label such as "gas Total", where "gas" labels other rows."""
+    if _is_text(column):
+        group = column.str.replace(r"(?i)^(sub)?total | (sub)?total$", "", regex=True)
+        lone = (group != column) & ~column.duplicated(keep=False)
+        yield from point_at(
+            column[lone & group.isin(column[column.duplicated()])],
+            "looks like the label of a subtotal. Delete all such rows from the file. "
+            + _as_categories(column),
         )
 
 

@@ -24,6 +24,7 @@ from gdlab.datasets._columns import (
     doubts_about_shuffling,
     is_declared,
     is_number,
+    refuse_doubtful_century,
     time_column,
     time_order,
     unusable_columns,
@@ -125,7 +126,12 @@ def read(path: Source, column: str, **options: Any) -> pd.DataFrame:
         if name in table:
             text = written[name].where(table[name].notna())
             table[name] = _converted(text, converter, options)
-            table.attrs.setdefault(DATED, []).extend([name] * converter.reads_dates)
+            if converter.reads_dates:
+                refuse_doubtful_century(text, table[name])
+                table.attrs.setdefault(DATED, []).append(name)
+    for name in options.get("parse_dates") or []:
+        if name in table and (dates := date_readings(table[name].dropna())):
+            refuse_doubtful_century(written[name], dates[0].dt.year)
     return trimmed(table)
 
 
@@ -171,6 +177,8 @@ def new_rows(rows: Any, like: pd.DataFrame, **options: Any) -> pd.DataFrame:
         table = read(rows, like.columns[0], **options)
     else:
         table = trimmed(_typed(rows, like))
+        if options.get("keep_default_na", True):  # as in the training file
+            table = table.mask(table.isin(["NA", "N/A", "n/a"]))
         for key, converter in options.get("converters", {}).items():
             name = _own_name(table, str(key))
             is_text = name in table and not is_number(table[name])
@@ -353,9 +361,10 @@ def _describe(cells: pd.Series, text: pd.Series) -> list[str]:
         some = ", ".join(str(label)[:20] for label in labels[:4])
         return [f"text, {len(labels)} different: {some}{', ...' * (len(labels) > 4)}"]
     shown = cells.map("{:.12g}".format)
-    pairs = shown.where(shown == text, text + " as " + shown)
+    alike = (text == shown) | (text == shown + ".0") | text.str.match(r"-?[\d.]{14}")
+    pairs = shown.where(alike, text + " as " + shown)
     # The values that reading has changed are the ones to look at.
-    samples = pd.concat([pairs[shown != text].head(1), pairs]).unique()[:3]
+    samples = pd.concat([pairs[~alike].head(1), pairs]).unique()[:3]
     ends = f"{cells.min():.12g}", f"{cells.max():.12g}"
     facts = [f"numbers from {ends[0]} to {ends[1]}: {'; '.join(samples)}"]
     fractions = text[cells % 1 != 0]
