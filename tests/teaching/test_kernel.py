@@ -201,3 +201,17 @@ def test_a_guess_among_crowded_answers_names_no_classmate(tmp_path):
     course.hand_in("in/s0.ipynb", course.work("s0", answers=answers))
     course.grade()
     assert course.cells("s0", "total", "status") == ["0", "graded"]
+
+
+def test_a_right_answer_under_a_near_name_or_in_a_text_cell_is_reviewed(real):
+    near = "def halfSquare(r): return r @ r / {}"
+    misplaced = real.work("bob", answers={}, after=[near.format(3)])
+    (cell,) = (c for c in misplaced["cells"] if c["id"] == "cliff-of-a-line-answer")
+    cell |= {"cell_type": "markdown", "source": "largest_safe_rate = 2 / top"}
+    real.hand_in("in/bob.ipynb", misplaced)
+    real.hand_in("in/007.ipynb", real.work("007", answers={}, after=[near.format(2)]))
+    real.grade()
+    assert real.cells("007", "half-square", "cliff-of-a-line") == ["", "0"]
+    assert "`halfSquare` is a right answer" in real.rows["007"]["status"]
+    assert real.cells("bob", "half-square", "cliff-of-a-line") == ["0", ""]
+    assert "defined in a text cell" in real.rows["bob"]["status"]

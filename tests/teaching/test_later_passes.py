@@ -301,3 +301,47 @@ def test_a_mark_for_written_work_holds_while_that_is_unchanged(course, words, he
     course.hand_in("in/al.ipynb", work({"half-square": HALF}, words))
     course.grade()
     assert ("entered for other work" in course.rows["al"]["status"]) == held
+
+
+@pytest.mark.parametrize(
+    ("name", "held"),
+    [("homework2", True), ("HW 2 final", True), ("al hw2", False), ("20417", False)],
+)
+def test_a_name_that_anybody_might_choose_merges_nobody_in_silence(course, name, held):
+    course.hand_in(f"in/{name}.ipynb")
+    course.hand_in("in/bo.ipynb", course.work(after=["# bo"]))
+    course.grade()
+    course.hand_in(f"late/{name}.ipynb", course.work(answers={}))
+    course.grade("late")
+    assert ("If they are two students'" in course.rows[name]["status"]) == held
+
+
+@pytest.mark.parametrize(
+    ("late", "held"),
+    [
+        ("Eve Eze homework", True),
+        ("Eve Eze/bob", True),
+        ("bob fixed", False),
+        ("bob/anything", False),
+        ("homework v2", False),
+    ],
+)
+def test_a_copy_under_a_strange_name_replaces_no_work_in_silence(rostered, late, held):
+    rostered.hand_in("in/bob.ipynb", rostered.work("bob"))
+    rostered.grade()
+    rostered.hand_in(f"late/{late}.ipynb", rostered.work("bob", answers={}))
+    rostered.grade("late")
+    assert ("replaces bob.ipynb" in rostered.rows["bob"]["status"]) == held
+    if held:
+        (rostered.root / "late/007").mkdir()
+        (rostered.root / f"late/{late}.ipynb").rename(
+            rostered.root / "late/007/a.ipynb"
+        )
+        rostered.grade("late")
+        assert rostered.cells("bob", "half-square", "status") == ["8", "graded"]
+
+
+def test_a_mark_typed_before_the_points_were_lowered_is_reviewed(faulty):
+    mended = mend(faulty, points=1)
+    mended.grade()
+    assert "it is out of 1" in mended.rows["al"]["status"]

@@ -10,6 +10,8 @@ from gdlab.teaching.storage import load, save
 FILE = "handout.json"
 EVERYONE = ""
 """Holds the only copy, when there is no roster."""
+WELCOME_OPENS = "Run the first cell."
+"""By this the grader tells the handout's welcome from a student's own prose."""
 
 
 @dataclass(frozen=True)

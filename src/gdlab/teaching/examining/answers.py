@@ -4,6 +4,7 @@ import builtins
 import inspect
 import re
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from typing import Any
 
 from gdlab.exercises.comparing import Tolerance, as_array, parts_of
@@ -84,6 +85,9 @@ class Answer:
             if self.offered and self._judge(self.offered, names, self.key)[0]:
                 words = f"a right answer is checked, but is not called `{name}`"
                 return doubt(Doubt.UNCLEAR, words)
+            if near := self._misnamed(handout, names):
+                words = f"`{near}` is a right answer, but is not called `{name}`"
+                return doubt(Doubt.UNCLEAR, words)
             if not self.definitions:
                 headline = f"The notebook does not define `{name}`."
                 return replace(verdict, headline=headline, details=()), None
@@ -103,6 +107,16 @@ class Answer:
             words = f"`{name}` was right until a later cell replaced it"
             return doubt(Doubt.UNCLEAR, words)
         return verdict, None
+
+    def _misnamed(self, handout: Handout, names: dict[str, Any]) -> str:
+        """Return a name like the answer's, if the notebook has one that is right."""
+        free = names.keys() - {exercise.answer for exercise in handout.checked}
+        spelt = {name.lower(): name for name in sorted(free)}
+        for close in get_close_matches(self.exercise.answer.lower(), spelt):
+            definition = Definition(names[spelt[close]], dict(names))
+            if self._judge(definition, names, self.key)[0]:
+                return spelt[close]
+        return ""
 
     def _part(
         self, definition: Definition, names: dict[str, Any]

@@ -16,7 +16,7 @@ from gdlab.teaching.examining.findings import (
     Verdict,
     as_findings,
 )
-from gdlab.teaching.examining.notebooks import Notebook
+from gdlab.teaching.examining.notebooks import ELSEWHERE, Notebook
 from gdlab.teaching.handout import Copy, Handout
 
 RESTARTS = 2  # for one notebook
@@ -57,13 +57,14 @@ class Grader:
             found.others += others
         else:
             _doubt_other_numbers(found, notebook, self.handout.copy_for(student))
+        _doubt_unrun_answers(found, notebook, self.handout)
         if notebook.is_foreign(self.handout) and not found.has(Doubt.FILE):
             words = "the notebook belongs to another handout"
             found.reasons.append(Reason(Doubt.FILE, words))
         found.others = sorted(set(found.others))
         statuses = [verdict.status for verdict in found.verdicts.values()]
         untried = statuses == ["not attempted"] * len(self.handout.checked)
-        if untried and not notebook.written(self.handout):
+        if untried and not notebook.written(self.handout).keys() - {ELSEWHERE}:
             words = "nothing is attempted: is it the right file?"
             found.reasons.append(Reason(Doubt.UNTOUCHED, words))
         return found
@@ -105,6 +106,17 @@ def _doubt_other_numbers(found: Findings, notebook: Notebook, copy: Copy) -> Non
             words = "the notebook's given numbers are not this handout's"
             found.reasons.append(Reason(Doubt.UNCLEAR, words, name))
             found.verdicts[name] = Verdict("review", f"To be reviewed: {words}.")
+
+
+def _doubt_unrun_answers(found: Findings, notebook: Notebook, handout: Handout) -> None:
+    for e in handout.checked:
+        untried = (
+            e.id in found.verdicts and found.verdicts[e.id].status == "not attempted"
+        )
+        if untried and notebook.defines_in_prose(e):
+            words = f"`{e.answer}` is defined in a text cell, which is not run"
+            found.reasons.append(Reason(Doubt.UNCLEAR, words, e.id))
+            found.verdicts[e.id] = Verdict("review", f"To be reviewed: {words}.")
 
 
 def _read_report(path: Path) -> Findings:

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from gdlab.exercises.key import given_code
-from gdlab.exercises.source import code
-from gdlab.teaching.handout import Handout
+from gdlab.exercises.source import Exercise, code
+from gdlab.teaching.handout import WELCOME_OPENS, Handout
+from gdlab.teaching.storage import digest
 
 LONGEST_ANSWER = 10_000  # characters
+ELSEWHERE = ""
+"""Stands for an exercise, for prose that is under no pencil exercise's heading."""
 
 
 class Cell(NamedTuple):
@@ -60,8 +63,17 @@ class Notebook:
                 return True
         return False
 
+    def defines_in_prose(self, exercise: Exercise) -> bool:
+        """Say whether the answer was typed into a cell that is not run."""
+        defines = rf"\s*(def\s+{exercise.answer}\b|{exercise.answer} *=)"
+        return any(
+            re.match(defines, line) and line.strip() not in exercise.text
+            for cell in self.cells
+            for line in ([] if cell.is_code else cell.text.splitlines())
+        )
+
     def written(self, handout: Handout) -> dict[str, str]:
-        """Return what the student added under each pencil exercise's heading."""
+        """Return what the student added under each pencil exercise, and elsewhere."""
         found: dict[str, list[str]] = {}
         exercise = None
         for cell in self.cells:
@@ -83,12 +95,27 @@ class Notebook:
                 handed_out = [code(exercise.starter), *map(given_code, given)]
                 if text.strip() not in handed_out:
                     found.setdefault(exercise.id, []).append(text.strip())
+            elif not (cell.is_code or WELCOME_OPENS in text):
+                found.setdefault(ELSEWHERE, []).append(text.strip())
+        found = {name: [*filter(None, parts)] for name, parts in found.items()}
         joined = {name: "\n\n".join(parts).strip() for name, parts in found.items()}
         return {
             name: text[:LONGEST_ANSWER] + " [cut short]" * (len(text) > LONGEST_ANSWER)
             for name, text in joined.items()
             if text
         }
+
+
+def _with_pictures_named(cell: dict[str, Any]) -> str:
+    """Return a cell's text, with a fingerprint in place of each pasted picture."""
+    text = "".join(cell.get("source") or "")
+
+    def named(link: re.Match[str]) -> str:
+        content = digest(link[0], cell.get("attachments"))
+        return f"[picture {content[:6]}: see the notebook]"
+
+    pasted = r"!\[[^\]\n]*\]\((attachment|data):[^)]*\)"
+    return text if cell["cell_type"] == "code" else re.sub(pasted, named, text)
 
 
 def _numbers(text: str) -> str:
@@ -107,7 +134,7 @@ def parse_notebook(data: bytes) -> Notebook:
     try:
         content = json.loads(data)
         cells = [
-            Cell(c.get("id"), c["cell_type"] == "code", "".join(c.get("source") or ""))
+            Cell(c.get("id"), c["cell_type"] == "code", _with_pictures_named(c))
             for c in content["cells"]
         ]
         return Notebook(cells, str(content.get("metadata", {}).get("gdlab", "")))

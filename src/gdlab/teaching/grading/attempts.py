@@ -13,18 +13,20 @@ from gdlab.datasets.reading import fold
 from gdlab.teaching.examining.findings import Doubt, only
 from gdlab.teaching.examining.grader import Grader
 from gdlab.teaching.grading.folder import result_path, write_result
+from gdlab.teaching.grading.names import doubts_about_owner, told_apart
 from gdlab.teaching.grading.owners import Submission
-from gdlab.teaching.grading.record import Attempt, Record, told_apart
+from gdlab.teaching.grading.record import Attempt, Record
+from gdlab.teaching.handout import Handout
 from gdlab.teaching.platforms.gradebook import Sender
 from gdlab.teaching.storage import digest
 
 
 def withdraw_moved(
-    record: Record, submissions: Sequence[Submission], roster: Sequence[str]
+    record: Record, submissions: Sequence[Submission], handout: Handout
 ) -> Iterator[str]:
     """Withdraw what is now another student's, by the gradebook or by a new name."""
     batch = [attempt for submission in submissions for attempt in _split(submission)]
-    distinct = told_apart(record.attempts())
+    distinct, roster = told_apart(record.attempts(), handout), handout.roster
     for old in record.attempts():
         same = [new for new in batch if new.work == old.work]
         if any(new.student == old.student for new in same):
@@ -34,8 +36,9 @@ def withdraw_moved(
         # A file that named nobody went to the student whose copy it is. If that is
         # their only work, it may be the new file that was copied from it.
         named = old.sender or fold(old.student) in fold(old.notebook)
-        spare = old.notebook and len(record.attempts(old.student)) > 1
-        unplaced = unplaced or bool(spare and not named)
+        own = record.attempts(old.student)
+        doubted = not named or any(doubts_about_owner(own, old, handout, True))
+        unplaced = unplaced or bool(old.notebook and len(own) > 1 and doubted)
         for new in same:
             seen = any(a.work == new.work for a in record.attempts(new.student))
             named_alike = (old.notebook or old.files) == (new.notebook or new.files)

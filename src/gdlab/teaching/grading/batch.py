@@ -54,7 +54,7 @@ def grade_class(
         placed = in_own_folder(files, source, handout, record.attempts())
         submissions = owners.sort_out(*placed)
         yield from owners.notes
-        yield from withdraw_moved(record, submissions, handout.roster)
+        yield from withdraw_moved(record, submissions, handout)
         print(WARNING, file=sys.stderr)
         grader = Grader(handout, path, limits)
         batch = add_attempts(record, submissions, grader, out, jobs, regrade)

@@ -7,7 +7,9 @@ from posixpath import basename
 from gdlab.datasets.reading import fold
 from gdlab.exercises.source import Exercise
 from gdlab.teaching.examining.findings import Doubt, Findings, Reason, only
-from gdlab.teaching.grading.record import Attempt, Entry, Record, told_apart
+from gdlab.teaching.examining.notebooks import ELSEWHERE
+from gdlab.teaching.grading.names import doubts_about_owner, told_apart
+from gdlab.teaching.grading.record import Attempt, Entry, Record
 from gdlab.teaching.handout import Handout
 from gdlab.teaching.tables import read_number
 
@@ -101,7 +103,7 @@ def doubt_key(kind: Doubt, exercise: str, counted: str, newest: str) -> str:
 
 def class_rows(handout: Handout, record: Record) -> list[Row]:
     students = {*handout.roster, *(attempt.student for attempt in record.attempts())}
-    distinct = told_apart(record.attempts())
+    distinct = told_apart(record.attempts(), handout)
     everyone = students | set(record.entries)
     rows = [_row(handout, record, s, s in distinct) for s in everyone]
     rows = [r for r in rows if r.student in students or any(r.entered.values())]
@@ -144,12 +146,8 @@ def _row(handout: Handout, record: Record, student: str, distinct: bool) -> Row:
     if counted and stamped and counted.stamp != (stamp := counted.stamp_for(handout)):
         words = f"marked before the handout was revised: grade {counted.notebook} again"
         reasons[Reason(Doubt.REVISED, words)] = stamp
-    if not distinct and len(roots := {a.root for a in attempts if a.path}) > 1:
-        words = (
-            f"its attempts came from {' and '.join(sorted(roots))}. If they are two "
-            "students', give each file its student's name, and grade it again"
-        )
-        reasons[Reason(Doubt.SEVERAL, words)] = ""
+    for reason in doubts_about_owner(attempts, counted, handout, distinct):
+        reasons[reason] = ""
     reasons |= dict(_unopened(attempts, counted))
     reasons |= dict(_overtaken_entries(handout, record, row, entries))
     about = [row.first_like(number_of(attempt)) for attempt in (counted, newest)]
@@ -202,7 +200,7 @@ def _overtaken_entries(
         if (mark := row.marks[e.id]) is None or row.hand_mark(e.id) is None:
             continue
         typed, earned = entries[mark_column(e.id)], _earned(row.findings, e)
-        if is_stale(typed.column, row.counted) and not _is_as_written(row, typed, e):
+        if is_stale(typed.column, row.counted) and not _is_as_written(row, typed, e.id):
             words = "your mark was entered for other work"
             words += "" if earned is None else f" (this earns {earned:g})"
             yield Reason(Doubt.NEW_WORK, words, e.id), ""
@@ -212,6 +210,11 @@ def _overtaken_entries(
             )
             yield Reason(Doubt.OVERTAKEN, words, e.id), f"{earned}"
         shown = record.shown[row.student][typed.version]
+        unseen = row.attempts[int(shown.cells.get("attempts", len(row.attempts))) :]
+        for later in (a for a in unseen if not (e.answer or a.notebook)):
+            words = f"{', '.join(map(basename, later.files))} came after your mark"
+            if later is not row.counted:
+                yield Reason(Doubt.NEW_WORK, words, e.id), f" {later.number}"
         then = shown.points.get(typed.column, e.points)
         if mark and (then != e.points or mark > round(e.points, 4)):
             words = f"points have changed since your entry (it is out of {e.points:g})"
@@ -226,17 +229,20 @@ def _overtaken_entries(
                 f"{entries['adjustment'].version}{rise}",
             )
     for name in ["", *row.marks]:
-        if is_stale(f"{name} comment".strip(), row.counted):
+        column = f"{name} comment".strip()
+        if is_stale(column, row.counted) and not (
+            name and _is_as_written(row, entries[column], name)
+        ):
             words = "your comment was written for other work"
             yield Reason(Doubt.OLD_COMMENT, words, name), ""
 
 
-def _is_as_written(row: Row, entry: Entry, exercise: Exercise) -> bool:
-    """Say whether a written answer, and the files beside it, are those once marked."""
+def _is_as_written(row: Row, entry: Entry, exercise: str) -> bool:
+    """Say whether a written answer, and all that may add to it, are as once marked."""
 
-    def work(a: Attempt) -> tuple[str, list[str]]:
+    def work(a: Attempt) -> tuple[str | None, str | None, list[str]]:
         beside = (content for name, content in a.files.items() if name != a.notebook)
-        return a.written.get(exercise.id, ""), sorted(beside)
+        return a.written.get(exercise), a.written.get(ELSEWHERE), sorted(beside)
 
     then = [work(a) for a in row.attempts if [number_of(a)] == entry.about]
     return bool(row.counted and then and then[0][0] and then[0] == work(row.counted))

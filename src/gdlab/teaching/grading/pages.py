@@ -12,6 +12,7 @@ from markupsafe import Markup, escape
 
 from gdlab.exercises.source import Exercise
 from gdlab.teaching.examining.findings import Verdict
+from gdlab.teaching.examining.notebooks import ELSEWHERE
 from gdlab.teaching.grading.folder import page_path
 from gdlab.teaching.grading.marks import Row
 from gdlab.teaching.handout import Handout
@@ -117,3 +118,4 @@ _TEMPLATES = Environment(
 _TEMPLATES.filters.update(number=show_number, file_name=file_name, basename=basename)
 _TEMPLATES.filters.update(code=_with_code, unwrapped=_unwrapped)
 _TEMPLATES.globals.update(outcome=_outcome, verdict_on=_verdict, OUTCOMES=OUTCOMES)
+_TEMPLATES.globals.update(ELSEWHERE=ELSEWHERE)

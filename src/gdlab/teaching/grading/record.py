@@ -3,11 +3,9 @@
 import json
 import os
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from pathlib import Path
-from posixpath import dirname
 from typing import Any
 
 from gdlab.teaching.examining.findings import Findings, as_findings
@@ -36,6 +34,7 @@ class Attempt:
     """While this is unchanged, the notebook need not run again."""
     findings: Findings = field(default_factory=Findings)
     written: dict[str, str] = field(default_factory=dict)
+    """By pencil exercise, and under ELSEWHERE the student's other prose."""
     text: str = ""
     """A fingerprint of the notebook's cells, which saving it again does not change."""
     root: str = ""
@@ -68,28 +67,6 @@ class Attempt:
     @property
     def late(self) -> bool:
         return bool(self.sender and self.sender.late)
-
-
-def told_apart(attempts: Iterable[Attempt]) -> set[str]:
-    """Return the students whose files have come side by side with a classmate's.
-
-    A name that has only ever come alone, such as Untitled, may be anybody's.
-    """
-    by_folder, by_depth, folders = defaultdict(set), defaultdict(set), defaultdict(set)
-    for a in attempts:
-        by_folder[a.root, dirname(a.path)].add(a.student)
-        by_depth[a.root, a.path.count("/")].add(a.student)
-        folders[a.student].add(dirname(a.path).casefold())
-    by_name, by_place = (
-        {s for students in groups.values() if len(students) > 1 for s in students}
-        for groups in (by_folder, by_depth)
-    )
-    # A folder tells students apart only while it goes with the file, or names it.
-    return by_name | {
-        s
-        for s in by_place
-        if "/" in s or len(folders[s]) == 1 or s.casefold() in " ".join(folders[s])
-    }
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,10 @@ class Sheet:
                 if column:
                     cells[column] = self._plain(column, cell)
                 elif cell.strip():
-                    raise ValueError(f"{where}: column {place} needs a name of its own")
+                    raise ValueError(
+                        f"{where}: column {place} needs a name of its own. Its heading "
+                        f"{table.header[place - 1]!r} is empty, or repeats another"
+                    )
             name, version = cells.pop("student"), fold(cells.pop("version", ""))
             student = names.find(name)
             if version and re.fullmatch(r"[\d.,]+[Ee]\+\d+", name):
@@ -79,7 +82,8 @@ class Sheet:
             if not student:
                 raise ValueError(
                     f"{where}: {name!r} is not among the students. Put the id back; to "
-                    "give work to another student, rename the file that was handed in"
+                    "give work to another student, rename the file that was handed in. "
+                    "For work on paper, hand in any file under the student's name"
                 )
             if student in self.typed:
                 raise ValueError(f"{where} is a second row for {student!r}")
@@ -160,23 +164,25 @@ class Sheet:
                 continue
             text = text or AUTO * (column in ("status", "attempt"))
             if text != taken.get(column):
-                self._check(shown.student, column, text)
+                self._check(shown, column, text)
                 chosen = cells.get("attempt", "")
                 about = {"status": shown.doubts, "attempt": [shown.newest]}.get(
                     column, [chosen if chosen.isdigit() else shown.cells["attempt"]]
                 )
                 yield Entry(shown.student, shown.version, column, text, about)
 
-    def _check(self, student: str, column: str, text: str) -> None:
+    def _check(self, shown: Shown, column: str, text: str) -> None:
         number, wanted = read_number(text), ""
         if column in self.points and text not in ("", AUTO):
-            if number is None or not 0 <= number <= round(self.points[column], 4):
+            # One that was in range before a revision is taken, and then reviewed.
+            most = max(self.points[column], shown.points.get(column, 0))
+            if number is None or not 0 <= number <= round(most, 4):
                 wanted = f"a mark from 0 to {self.points[column]:g}, or {AUTO}"
         elif column == "adjustment" and text:
             if number is None or abs(number) > self.handout.points:
                 wanted = "a number of points to add, such as -1, within the maximum"
         elif column == "attempt":
-            choices = [*map(number_of, self.record.attempts(student)), AUTO]
+            choices = [*map(number_of, self.record.attempts(shown.student)), AUTO]
             wanted = "" if text in choices else f"one of {', '.join(choices)}"
         if wanted:
             raise ValueError(f"{text!r} under {column} is not {wanted}")

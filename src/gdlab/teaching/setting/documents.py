@@ -13,11 +13,11 @@ from gdlab.exercises.workbook import (
     notebook_text,
     text_cell,
 )
-from gdlab.teaching.handout import Handout
+from gdlab.teaching.handout import WELCOME_OPENS, Handout
 from gdlab.teaching.setting.check_cells import check_cell
 from gdlab.teaching.tables import as_text, show_number
 
-_WELCOME = """Run the first cell. Then replace each `...` or `raise NotImplementedError`
+_WELCOME = f"""{WELCOME_OPENS} Then replace each `...` or `raise NotImplementedError`
 with your answer, and run the check below it. Write your own code: an answer that only
 calls gdlab's version of what is asked earns no automatic mark.
 
