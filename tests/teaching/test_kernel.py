@@ -215,3 +215,16 @@ def test_a_right_answer_under_a_near_name_or_in_a_text_cell_is_reviewed(real):
     assert "`halfSquare` is a right answer" in real.rows["007"]["status"]
     assert real.cells("bob", "half-square", "cliff-of-a-line") == ["0", ""]
     assert "defined in a text cell" in real.rows["bob"]["status"]
+
+
+def test_a_right_function_beside_a_wrong_or_missing_one_is_reviewed(real):
+    second = [
+        "def half_square(r): return r @ r",
+        "def half_square2(r): return r @ r / 2",
+    ]
+    real.hand_in("in/bob.ipynb", real.work("bob", answers={}, after=second))
+    unlike = ["def loss(r): return r @ r / 2"]
+    real.hand_in("in/007.ipynb", real.work("007", answers={}, after=unlike))
+    real.grade()
+    assert "`half_square2` is a right answer" in real.rows["bob"]["status"]
+    assert "`loss` is a right answer" in real.rows["007"]["status"]

@@ -345,3 +345,35 @@ def test_a_mark_typed_before_the_points_were_lowered_is_reviewed(faulty):
     mended = mend(faulty, points=1)
     mended.grade()
     assert "it is out of 1" in mended.rows["al"]["status"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "held"),
+    [
+        ("chen", "Chen_v2", True),
+        ("chen v1", "chen final FIXED", True),
+        ("chen1", "chen2", False),
+        ("chen", "chen_li", False),
+    ],
+)
+def test_a_renamed_resubmission_is_not_plainly_a_new_student(
+    course, first, second, held
+):
+    course.hand_in(f"in/{first}.ipynb", course.work(answers={}, after=["# first"]))
+    course.grade()
+    course.hand_in(f"late/{second}.ipynb")
+    course.grade("late")
+    statuses = [row["status"] for row in course.rows.values()]
+    assert ["may be the same student" in status for status in statuses] == [held, held]
+    course.enter(first, {"status": "ignore"})
+    course.grade("late")
+    assert course.rows[second]["status"] == "graded"
+
+
+def test_a_mark_that_the_new_work_earns_needs_no_review(course):
+    course.hand_in("in/al.ipynb", course.work(answers={}))
+    course.grade()
+    course.enter("al", {"half-square": "8"})
+    course.hand_in("in/al.ipynb")
+    course.grade()
+    assert course.cells("al", "half-square", "status") == ["8", "graded"]

@@ -3,7 +3,7 @@
 import pytest
 
 from gdlab.exercises.workbook import text_cell
-from tests.teaching.classroom import HALF, RIGHT
+from tests.teaching.classroom import HALF, RIGHT, Course, gdlab
 from tests.teaching.test_revising import PENCIL
 
 
@@ -73,3 +73,39 @@ def test_prose_under_no_heading_is_shown_and_the_handouts_own_is_not(course):
     course.hand_in("in/bo.ipynb", {"cells": [text_cell("x", "Q3: set <b> to zero")]})
     course.grade()
     assert "Q3: set &lt;b&gt; to zero" in course.page(f"pencil/{PENCIL}")
+
+
+def test_a_picture_in_a_cells_output_is_named_and_reviewed_if_replaced(course):
+    def shown(data):
+        output = {"output_type": "display_data", "data": {"image/png": data}}
+        return written(course, "Image('p.png')", cell_type="code", outputs=[output])
+
+    assert "other work" in mark_then_send(course, shown("AAAA"), shown("BBBB"))
+    assert "see the notebook]" in course.page(f"pencil/{PENCIL}")
+
+
+def test_an_answer_under_the_next_heading_is_shown(tmp_path):
+    assert gdlab("handout", PENCIL, "best-single-price", "--out", tmp_path / "hw") == 0
+    course = Course(tmp_path, tmp_path / "hw")
+    notebook = course.work()
+    notebook["cells"].append(text_cell("own", "Q1: by calculus. Q2: the mean."))
+    course.hand_in("in/al.ipynb", notebook)
+    course.grade()
+    assert "Q1: by calculus." in course.page(f"pencil/{PENCIL}")
+
+
+@pytest.mark.parametrize(
+    ("notebook", "scan"), [("{0}/{1}", "{0}/scan"), ("{0} HW2", "{0} HW2")]
+)
+def test_a_scan_follows_its_notebook_to_a_student_on_the_roster(
+    rostered, notebook, scan
+):
+    for name, student in [("Jim Bond", "007"), ("Rob Roy", "bob")]:
+        path = f"in/{notebook.format(name, student)}.ipynb"
+        rostered.hand_in(path, rostered.work(student))
+        rostered.hand_in(f"in/{scan.format(name)}.pdf", f"%PDF {name}")
+    rostered.grade()
+    rostered.enter("bob", {PENCIL: "1"})
+    rostered.grade()
+    found = {s: rostered.cells(s, "attempts", "status") for s in rostered.rows}
+    assert found == {"007": ["1", "graded"], "bob": ["1", "graded"]}

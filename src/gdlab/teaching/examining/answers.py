@@ -81,12 +81,12 @@ class Answer:
         if self.failure and (not wrong or any(last is draft for draft in drafts)):
             words = f"the cell that defines it fails ({self.failure})"
             return doubt(Doubt.UNCLEAR, words)
+        if other := self._misnamed(handout, names, is_tried=wrong):
+            words = f"`{other}` is a right answer, but is not called `{name}`"
+            return doubt(Doubt.UNCLEAR, words)
         if not last or not wrong:
             if self.offered and self._judge(self.offered, names, self.key)[0]:
                 words = f"a right answer is checked, but is not called `{name}`"
-                return doubt(Doubt.UNCLEAR, words)
-            if near := self._misnamed(handout, names):
-                words = f"`{near}` is a right answer, but is not called `{name}`"
                 return doubt(Doubt.UNCLEAR, words)
             if not self.definitions:
                 headline = f"The notebook does not define `{name}`."
@@ -100,22 +100,25 @@ class Answer:
         if not fitting and callable(self.key.solution):
             return doubt(Doubt.UNCLEAR, f"`{name}` is not a function")
         # Only the student's own function, with fitting inputs, is surely a new attempt.
-        own = inspect.isfunction(last.value) and last.value.__globals__ is names
-        if (not own or isinstance(error, TypeError)) and any(
+        if (not _is_own(last.value, names) or isinstance(error, TypeError)) and any(
             self._judge(definition, names, self.key)[0] for definition in earlier[:20]
         ):
             words = f"`{name}` was right until a later cell replaced it"
             return doubt(Doubt.UNCLEAR, words)
         return verdict, None
 
-    def _misnamed(self, handout: Handout, names: dict[str, Any]) -> str:
-        """Return a name like the answer's, if the notebook has one that is right."""
-        free = names.keys() - {exercise.answer for exercise in handout.checked}
-        spelt = {name.lower(): name for name in sorted(free)}
-        for close in get_close_matches(self.exercise.answer.lower(), spelt):
-            definition = Definition(names[spelt[close]], dict(names))
-            if self._judge(definition, names, self.key)[0]:
-                return spelt[close]
+    def _misnamed(self, handout: Handout, names: dict[str, Any], is_tried: bool) -> str:
+        """Return another name of the notebook's, if it holds a right answer."""
+        taken = {exercise.answer for exercise in handout.checked}
+        free = sorted(name for name in names.keys() - taken if name[0] != "_")
+        spelt = {name.lower(): name for name in free}
+        wanted, likeness = self.exercise.answer.lower(), 0.8 if is_tried else 0.6
+        others = [spelt[n] for n in get_close_matches(wanted, spelt, cutoff=likeness)]
+        if callable(self.key.solution) and not is_tried:
+            others += [name for name in free if _is_own(names[name], names)][:10]
+        for name in dict.fromkeys(others):
+            if self._judge(Definition(names[name], dict(names)), names, self.key)[0]:
+                return name
         return ""
 
     def _part(
@@ -191,3 +194,7 @@ class Answer:
             return Feedback(self.exercise.id, "wrong", words), ""
         finally:
             names.update(final)
+
+
+def _is_own(value: Any, names: dict[str, Any]) -> bool:
+    return inspect.isfunction(value) and value.__globals__ is names

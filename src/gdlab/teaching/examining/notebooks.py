@@ -19,6 +19,8 @@ class Cell(NamedTuple):
     id: str
     is_code: bool
     text: str
+    picture: str = ""
+    """Stands for the pictures in its output, if it has any."""
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,9 @@ class Notebook:
                 given = (c.given.get(exercise.id, {}) for c in handout.copies.values())
                 handed_out = [code(exercise.starter), *map(given_code, given)]
                 if text.strip() not in handed_out:
-                    found.setdefault(exercise.id, []).append(text.strip())
+                    found.setdefault(exercise.id, []).extend(
+                        [text.strip(), cell.picture]
+                    )
             elif not (cell.is_code or WELCOME_OPENS in text):
                 found.setdefault(ELSEWHERE, []).append(text.strip())
         found = {name: [*filter(None, parts)] for name, parts in found.items()}
@@ -106,16 +110,20 @@ class Notebook:
         }
 
 
-def _with_pictures_named(cell: dict[str, Any]) -> str:
-    """Return a cell's text, with a fingerprint in place of each pasted picture."""
-    text = "".join(cell.get("source") or "")
+def _picture(*content: object) -> str:
+    return f"[picture {digest(*content)[:6]}: see the notebook]"
 
-    def named(link: re.Match[str]) -> str:
-        content = digest(link[0], cell.get("attachments"))
-        return f"[picture {content[:6]}: see the notebook]"
 
+def _cell(cell: Any) -> Cell:
+    """Return a cell with a fingerprint in place of each picture."""
+    text, is_code = "".join(cell.get("source") or ""), cell["cell_type"] == "code"
+    if is_code:
+        # Read as text, so that outputs of any shape are harmless.
+        shown = re.findall(r'"image/\w+": \[?"([^"]*)', json.dumps(cell.get("outputs")))
+        return Cell(cell.get("id"), True, text, _picture(shown) * bool(shown))
     pasted = r"!\[[^\]\n]*\]\((attachment|data):[^)]*\)"
-    return text if cell["cell_type"] == "code" else re.sub(pasted, named, text)
+    text = re.sub(pasted, lambda link: _picture(link[0], cell.get("attachments")), text)
+    return Cell(cell.get("id"), False, text)
 
 
 def _numbers(text: str) -> str:
@@ -133,10 +141,7 @@ def parse_notebook(data: bytes) -> Notebook:
         raise ValueError("the file is a web page, not a notebook")
     try:
         content = json.loads(data)
-        cells = [
-            Cell(c.get("id"), c["cell_type"] == "code", _with_pictures_named(c))
-            for c in content["cells"]
-        ]
+        cells = [_cell(cell) for cell in content["cells"]]
         return Notebook(cells, str(content.get("metadata", {}).get("gdlab", "")))
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise ValueError("the file is not a notebook, or is damaged") from error

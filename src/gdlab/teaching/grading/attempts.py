@@ -168,8 +168,10 @@ def _examined(
     except ValueError as error:
         findings = only(Doubt.FILE, str(error))
     else:
-        text = digest(*(cell.text for cell in notebook.cells if cell.text.strip()))
-        attempt = replace(attempt, written=notebook.written(handout), text=text)
+        written, cells = notebook.written(handout), notebook.cells
+        read = [cell.text for cell in cells if cell.text.strip()]
+        read += [c.picture for c in cells if c.picture and c.picture in str(written)]
+        attempt = replace(attempt, written=written, text=digest(*read))
         if attempt.stamp in (stamp, limited) and not afresh:
             return attempt
         try:

@@ -87,6 +87,8 @@ def grade_class(
 
     graded = [row for row in rows if row.status == GRADED]
     yield f"{len(graded)} graded, {len(rows) - len(graded)} to review: {sheet.path}"
+    if any(row.doubts and not row.is_held for row in rows):
+        yield "To settle a review, enter any mark that it lacks, and the status graded."
     if waiting := sum(not row.is_complete for row in graded):
         yield f"Marks for {waiting} are still to be entered there; then run this again."
     yield f"Mistakes, attempts and written answers: {out / 'summary.html'}"

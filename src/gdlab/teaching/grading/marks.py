@@ -8,7 +8,7 @@ from gdlab.datasets.reading import fold
 from gdlab.exercises.source import Exercise
 from gdlab.teaching.examining.findings import Doubt, Findings, Reason, only
 from gdlab.teaching.examining.notebooks import ELSEWHERE
-from gdlab.teaching.grading.names import doubts_about_owner, told_apart
+from gdlab.teaching.grading.names import doubts_about_owner, namesakes, told_apart
 from gdlab.teaching.grading.record import Attempt, Entry, Record
 from gdlab.teaching.handout import Handout
 from gdlab.teaching.tables import read_number
@@ -105,12 +105,15 @@ def class_rows(handout: Handout, record: Record) -> list[Row]:
     students = {*handout.roster, *(attempt.student for attempt in record.attempts())}
     distinct = told_apart(record.attempts(), handout)
     everyone = students | set(record.entries)
-    rows = [_row(handout, record, s, s in distinct) for s in everyone]
+    alike = namesakes(record.attempts())
+    rows = [_row(handout, record, s, s in distinct, alike.get(s, [])) for s in everyone]
     rows = [r for r in rows if r.student in students or any(r.entered.values())]
     return sorted(rows, key=lambda row: fold(row.student))
 
 
-def _row(handout: Handout, record: Record, student: str, distinct: bool) -> Row:
+def _row(
+    handout: Handout, record: Record, student: str, distinct: bool, alike: list[str]
+) -> Row:
     attempts, entries = record.attempts(student), dict[str, Entry]()
     settled: set[str] = set()
     for entry in record.entries.get(student, []):
@@ -148,6 +151,15 @@ def _row(handout: Handout, record: Record, student: str, distinct: bool) -> Row:
         reasons[Reason(Doubt.REVISED, words)] = stamp
     for reason in doubts_about_owner(attempts, counted, handout, distinct):
         reasons[reason] = ""
+    for other in alike:
+        words = (
+            f"{other} may be the same student. If so, set one row's status to ignore"
+        )
+        statuses = [
+            e.text for e in record.entries.get(other, []) if e.column == "status"
+        ]
+        if fold("".join(statuses[-1:])) != "ignore":
+            reasons[Reason(Doubt.SEVERAL, words)] = f" {other}"
     reasons |= dict(_unopened(attempts, counted))
     reasons |= dict(_overtaken_entries(handout, record, row, entries))
     about = [row.first_like(number_of(attempt)) for attempt in (counted, newest)]
@@ -200,8 +212,10 @@ def _overtaken_entries(
         if (mark := row.marks[e.id]) is None or row.hand_mark(e.id) is None:
             continue
         typed, earned = entries[mark_column(e.id)], _earned(row.findings, e)
-        if is_stale(typed.column, row.counted) and not _is_as_written(row, typed, e.id):
+        holds = earned == mark or _is_as_written(row, typed, e.id)
+        if is_stale(typed.column, row.counted) and not holds:
             words = "your mark was entered for other work"
+            words += " (its answer, or other prose or files, changed)" * (not e.answer)
             words += "" if earned is None else f" (this earns {earned:g})"
             yield Reason(Doubt.NEW_WORK, words, e.id), ""
         elif earned and earned > mark and gain(typed.column, e) > 0:

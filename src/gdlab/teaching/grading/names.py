@@ -10,9 +10,10 @@ from gdlab.teaching.examining.findings import Doubt, Reason
 from gdlab.teaching.grading.record import Attempt
 from gdlab.teaching.handout import Handout
 
+_AGAIN = r"final|late|new|fix(ed)?|revised|updated|corrected|resubmi(ssion|t|tted)"
 _ANYBODYS = re.compile(
     r"(home|course)?work|hw|(assignment|exercise|problem|answer|solution|submission)s?"
-    r"|p?set|sheet|lab|week|untitled|notebook|ipynb|my|copy|of|final|late|new|v|\d\d?"
+    rf"|p?set|sheet|lab|week|untitled|notebook|ipynb|my|copy|of|{_AGAIN}|v|\d\d?"
 )
 
 
@@ -46,6 +47,15 @@ def told_apart(attempts: Iterable[Attempt], handout: Handout) -> set[str]:
         or (len(folders[s]) == 1 and folders[s] != {""})
         or s.casefold() in " ".join(folders[s])
     }
+
+
+def namesakes(attempts: Iterable[Attempt]) -> dict[str, list[str]]:
+    """Return for each student the others who may be the same, as chen_v2 is chen."""
+    by_base = defaultdict(set)
+    for a in (a for a in attempts if a.path):
+        base = re.sub(rf"([ _.-]+({_AGAIN}|v\d+)\d*)+$", "", fold(a.student))
+        by_base[base].add(a.student)
+    return {s: sorted(group - {s}) for group in by_base.values() for s in group}
 
 
 def doubts_about_owner(

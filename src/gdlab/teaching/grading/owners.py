@@ -67,6 +67,7 @@ class Owners:
             self.folders[fold(_stem(path))].add(str(path.parent))
         self._follow_moved_folders(files)
         found: dict[str, Submission] = {}
+        self.placed: dict[PurePosixPath, str] = {}
         # Notebooks come first, so that other files can follow them.
         for file in sorted(files, key=lambda file: not file.is_notebook):
             is_an_id = self.roster.exact(_stem(file.path))
@@ -75,6 +76,8 @@ class Owners:
             team = [self.spelling.setdefault(fold(s), s) for s in owners]
             if sender:
                 self.sent_by[sender.account] = team
+            elif file.is_notebook:
+                self.placed[file.path] = team[0]
             if sender and self.gradebook:
                 sender = replace(sender, late=self.gradebook.is_late(sender))
             for student in team:
@@ -100,7 +103,7 @@ class Owners:
 
     def _owners(self, file: File, sender: Sender | None) -> list[str]:
         if not sender:
-            return [self._on_roster(file) or self._by_name(file)]
+            return [self._on_roster(file) or self._follows(file) or self._by_name(file)]
         alias = f"{sender.name}_{sender.number}"
         if self.accounts and self.gradebook and self.gradebook.knows(sender):
             members = self.gradebook.members(sender)
@@ -110,6 +113,15 @@ class Owners:
         self.notes += [note] * bool(self.handout.roster and note not in self.notes)
         known = self.sent_by.get(sender.upload) or self.sent_by.get(sender.account)
         return known or [self._on_roster(file) or alias]
+
+    def _follows(self, file: File) -> str | None:
+        """Return whose notebook a file is named after, or is alone in a folder with."""
+        if file.is_notebook or not self.handout.roster:
+            return None
+        beside = {p: s for p, s in self.placed.items() if p.parent == file.path.parent}
+        alike = {s for p, s in beside.items() if fold(p.stem) == fold(file.path.stem)}
+        owners = alike or set(beside.values() if file.path.parent.name else [])
+        return owners.pop() if len(owners) == 1 else None
 
     def _by_name(self, file: File) -> str:
         """Return the file's name, with its folder if another folder has it too."""
