@@ -332,3 +332,19 @@ def test_classes_are_separable_whether_their_cost_is_a_mean_or_a_sum(classes, to
 
     found = diagnose(cross_entropy, Adam(0.1), np.zeros((classes, classes)))
     assert found.causes[0] == "separable"
+
+
+@pytest.mark.parametrize("level", [1e3, 1e4, 1e6])
+@pytest.mark.parametrize("constant", [0, 2], ids=["negative", "positive"])
+@pytest.mark.parametrize("centre", [0, 1])
+def test_large_counts_do_not_hide_an_unfinished_slope(level, constant, centre):
+    rng = np.random.default_rng(0)
+    A = gdlab.add_intercept(rng.normal(centre, 1, 200))
+    counts = rng.poisson(np.exp(A @ [np.log(level), 0.1]))
+    shift = constant * level * np.log(level)
+    cost = gdlab.Function(lambda w: anp.mean(anp.exp(A @ w) - counts * (A @ w)) + shift)
+    start, method = [np.log(level) - 0.3, 0], gdlab.GradientDescent(0.01 / level)
+    short, long = (gdlab.minimize(cost, method, start, max_steps=k) for k in (150, 2000))
+    assert abs(short.theta[1] - 0.1) > 0.015
+    assert gdlab.diagnose(short).verdict != "healthy"
+    assert gdlab.diagnose(long).verdict == "healthy"

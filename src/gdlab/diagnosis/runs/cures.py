@@ -188,8 +188,8 @@ def _new_step(m: Measurements) -> Iterator[str]:
 def _along_valley(m: Measurements) -> Iterator[str]:
     *_, strongest = _methods(m)
     remark = (
-        "# For weights that can be trusted, drop one of the columns\n"
-        "# or add a penalty such as gdlab.L2(0.01).\n"
+        "# For weights that can be read, drop one of the columns. A penalty such\n"
+        "# as gdlab.L2(0.01) steadies them, but then it decides their shares.\n"
     )
     yield remark * bool(m.model) + _run(strongest, "run.theta")
 

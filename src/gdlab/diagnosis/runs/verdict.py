@@ -3,12 +3,13 @@
 import warnings
 
 import numpy as np
+from scipy.optimize import minimize_scalar
 
 from gdlab.diagnosis.causes import CAUSES, ranked
 from gdlab.diagnosis.report import Diagnosis, rough
 from gdlab.diagnosis.runs import code_faults, cures, landscape, networks, steps
 from gdlab.diagnosis.runs.budget import OutOfTimeError
-from gdlab.diagnosis.runs.measurements import FEW, Measurements
+from gdlab.diagnosis.runs.measurements import FEW, SMALL, Measurements
 from gdlab.diagnosis.runs.other_aims import other_aim
 from gdlab.diagnosis.runs.probes import size_of
 from gdlab.optimizers.newton import Newton
@@ -21,7 +22,10 @@ TESTS = {
 }
 # With no optimum to go by: the shares of the possible fall that are good, and poor.
 _GOOD, _POOR = 0.75, 0.6
-_CONSTANT = "If the cost has a large constant term, leave it out and ask again."
+_CONSTANT = (
+    "If the cost has a large constant term, or has lost one, shift it so that a "
+    "perfect fit would cost about 0, and ask again."
+)
 _LOST = (
     "Descent leads to ground so level that rounding in the cost hides its slope, so we "
     "cannot tell whether it has a minimum. Look for a weight that keeps growing, and "
@@ -227,7 +231,7 @@ def _judge_minimum(m: Measurements) -> tuple[bool, str]:
             "cost is slightly lower still when it is larger and the others adapt. "
             "There may be no minimum, or the data may not pin that weight down."
         )
-    if doubt := _began_close(m):
+    if doubt := _began_close(m) or _small_stake(m):
         return False, f"{_good_news(m)} {doubt}"
     best = landscape.lower_valley(m)  # a cost may look convex only from close by
     if m.convex and best is m.best:
@@ -277,6 +281,24 @@ def _began_close(m: Measurements) -> str:
     return (
         f"But weight {j} has hardly left {here}, and a search takes it to {there}. "
         f"Try another start. {_CONSTANT}"
+    )
+
+
+def _small_stake(m: Measurements) -> str:
+    """An intercept can make the cost so large that 0.1% of it hides every slope."""
+    if m.model or m.exact or m.end.size > SMALL:
+        return ""
+    singles = np.diag(m.optimum.theta.ravel()).reshape(-1, *m.end.shape)
+    costs = np.array([m.objective.at(single).cost for single in singles])
+    best = singles[np.nan_to_num(costs, nan=np.inf).argmin()]
+    # Beside features that are not centred, the intercept is not its best alone.
+    alone = minimize_scalar(lambda t: m.objective.at(t * best).cost, bounds=(0, 2))
+    gain = alone.fun - m.optimum.cost
+    if not 1e-6 * abs(m.optimum.cost) < gain < 100 * m.gap:
+        return ""
+    return (
+        f"But it ends {rough(m.gap)} above that, and with every weight but one set to "
+        f"0 the cost is only {rough(gain)} above. Try more steps. {_CONSTANT}"
     )
 
 
