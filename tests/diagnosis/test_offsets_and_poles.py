@@ -344,7 +344,49 @@ def test_large_counts_do_not_hide_an_unfinished_slope(level, constant, centre):
     shift = constant * level * np.log(level)
     cost = gdlab.Function(lambda w: anp.mean(anp.exp(A @ w) - counts * (A @ w)) + shift)
     start, method = [np.log(level) - 0.3, 0], gdlab.GradientDescent(0.01 / level)
-    short, long = (gdlab.minimize(cost, method, start, max_steps=k) for k in (150, 2000))
+    short, long = (
+        gdlab.minimize(cost, method, start, max_steps=k) for k in (150, 2000)
+    )
     assert abs(short.theta[1] - 0.1) > 0.015
     assert gdlab.diagnose(short).verdict != "healthy"
     assert gdlab.diagnose(long).verdict == "healthy"
+
+
+def counts_cost(level, effects, centre=0):
+    """A summed Poisson cost with its constant dropped, and the curvature's bound."""
+    rng = np.random.default_rng(1)
+    Z = rng.normal(size=(500, len(effects)))
+    counts = rng.poisson(level * np.exp(Z @ effects))
+    A = gdlab.add_intercept(Z + np.array([centre, 0]))
+    start = [np.log(counts.mean()), 0, 0]
+    top = np.linalg.eigvalsh(A.T * counts @ A)[-1]
+    return Function(lambda w: anp.sum(anp.exp(A @ w) - counts * (A @ w))), start, top
+
+
+@pytest.mark.parametrize("trouble", ["an uncentred feature", "bouncing"])
+def test_a_dropped_constant_hides_no_wrong_weight(trouble):
+    if trouble == "bouncing":
+        cost, start, _ = counts_cost(8000, [0.2, 0.005])
+        run = minimize(cost, gdlab.RMSProp(0.01), [8, 0, 0], max_steps=600)
+    else:
+        cost, start, top = counts_cost(1000, [0.03, 0.5], centre=20)
+        run = minimize(cost, GradientDescent(1 / top), start, max_steps=3000)
+    found = gdlab.diagnose(run)
+    assert found.verdict == "unknown"
+    assert "a search takes it to" in found.summary
+    finished = minimize(run.objective, gdlab.LBFGS(), run.theta)
+    assert run.costs[-1] - finished.costs[-1] > 10
+    assert gdlab.diagnose(finished).verdict == "healthy"
+
+
+def test_a_plain_peak_on_large_counts_is_not_called_needless():
+    x = np.linspace(-5, 5, 100)
+
+    def mean(w):
+        return anp.exp(w[0]) + anp.exp(w[1] - ((x - w[2]) / anp.exp(w[3])) ** 2 / 2)
+
+    counts = np.random.default_rng(0).poisson(mean([9, 6.5, 0.5, -0.3]))
+    cost = Function(lambda w: anp.sum(mean(w) - counts * anp.log(mean(w))))
+    assert (
+        gdlab.diagnose(minimize(cost, gdlab.LBFGS(), [9, 6, 0, 0])).verdict == "healthy"
+    )

@@ -340,7 +340,9 @@ def switches_off(m: Measurements) -> int | None:
     """Find a weight, such as a peak's height, that has faded and idled another."""
     for j in range(m.end.size) if m.end.size <= FEW and not m.exact else ():
         without = np.where(np.arange(m.end.size).reshape(m.end.shape) == j, 0, m.end)
-        needless = abs(m.objective.at(without).cost - m.last) <= m.allowed
+        change = abs(m.objective.at(without).cost - m.last)
+        # Below 0 the cost has lost a constant, so its own size is no yardstick.
+        needless = change <= (m.allowed if m.last > 0 else min(m.allowed, 1e-3))
         if needless and np.delete(m.idle(without), j).any():
             return j
     return None

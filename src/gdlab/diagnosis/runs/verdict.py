@@ -3,13 +3,12 @@
 import warnings
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 
 from gdlab.diagnosis.causes import CAUSES, ranked
 from gdlab.diagnosis.report import Diagnosis, rough
 from gdlab.diagnosis.runs import code_faults, cures, landscape, networks, steps
 from gdlab.diagnosis.runs.budget import OutOfTimeError
-from gdlab.diagnosis.runs.measurements import FEW, SMALL, Measurements
+from gdlab.diagnosis.runs.measurements import FEW, Measurements
 from gdlab.diagnosis.runs.other_aims import other_aim
 from gdlab.diagnosis.runs.probes import size_of
 from gdlab.optimizers.newton import Newton
@@ -23,8 +22,8 @@ TESTS = {
 # With no optimum to go by: the shares of the possible fall that are good, and poor.
 _GOOD, _POOR = 0.75, 0.6
 _CONSTANT = (
-    "If the cost has a large constant term, or has lost one, shift it so that a "
-    "perfect fit would cost about 0, and ask again."
+    "If the cost has a large constant term, or has lost one, shift it so that a close "
+    "fit costs little more than 0, as a deviance does, and ask again."
 )
 _LOST = (
     "Descent leads to ground so level that rounding in the cost hides its slope, so we "
@@ -126,7 +125,10 @@ def _examine(m: Measurements, test: Tests) -> tuple[bool, str]:
     if not (m.model or m.climbed or m.local.settled) and m.is_pit(m.best):
         return False, f"{_bad_news(m)} The cost may have none: look for a missing term."
     if _nearly_there(m):
-        return False, f"{_bad_news(m)} {_began_close(m) or 'That may be close enough.'}"
+        doubt = (
+            _began_close(m) or _weights_differ(m, 0.01) or "That may be close enough."
+        )
+        return False, f"{_bad_news(m)} {doubt}"
     if doubt := other_aim(m):
         return False, f"{_bad_news(m)} {doubt}"
     if _find_causes(m, test):
@@ -205,8 +207,10 @@ def _nearly_there(m: Measurements) -> bool:
     zigzags = not m.batched and m.rises > 0.2  # it will never get closer
     if m.model or m.climbed or zigzags or m.gap < 0 or steps.past_limit(m):
         return False
-    close = np.allclose(m.end, m.optimum.theta, rtol=1e-3, atol=0)
-    if m.exact and close and m.gap < 1e-3 * (m.first - m.optimum.cost):
+    # A cost that can be negative may have its minimum near 0 by chance.
+    share = 1e-3 if m.exact else 0.02 * (m.optimum.cost < 0)
+    close = np.allclose(m.end, m.optimum.theta, rtol=share, atol=0)
+    if close and m.gap < 1e-3 * (m.first - m.optimum.cost):
         return True
     if m.gap < (100 if m.exact else 5 if m.convex else 20) * m.allowed:
         return True
@@ -231,11 +235,14 @@ def _judge_minimum(m: Measurements) -> tuple[bool, str]:
             "cost is slightly lower still when it is larger and the others adapt. "
             "There may be no minimum, or the data may not pin that weight down."
         )
-    if doubt := _began_close(m) or _small_stake(m):
+    # Below 0 only the weights can tell. Batches keep small ones in motion, though.
+    share = 0.03 if m.optimum.cost < 0 else np.inf if m.batched else 0.1
+    if doubt := _began_close(m) or _weights_differ(m, share):
         return False, f"{_good_news(m)} {doubt}"
+    news = f"{_good_news(m)} {_weights_differ(m, 0.01)}".strip()
     best = landscape.lower_valley(m)  # a cost may look convex only from close by
     if m.convex and best is m.best:
-        return True, _good_news(m)
+        return True, news
     if best is m.local and (j := landscape.switches_off(m)) is not None:
         return False, (
             f"{_ending(m)}. Weight {j} might as well be 0, and then another has no "
@@ -245,10 +252,10 @@ def _judge_minimum(m: Measurements) -> tuple[bool, str]:
     if m.is_pit(best):
         remark = "It is a local one: the formula has no bottom elsewhere, perhaps "
         remark += "across a pole, or at weights that your model does not allow."
-        return True, f"{_good_news(m)} {remark}"
+        return True, f"{news} {remark}"
     if best is m.local:
         remark = "It may be a local one, but no other start beat it."
-        return True, f"{_good_news(m)} {remark}"
+        return True, f"{news} {remark}"
     other = f"Another start reaches {rough(best.cost, 4)}"
     if m.end.size <= FEW:
         other += f", at [{', '.join(rough(w, 4) for w in best.theta.flat)}]"
@@ -259,46 +266,39 @@ def _judge_minimum(m: Measurements) -> tuple[bool, str]:
     if learnt_little or m.last - best.cost > 0.02 * abs(m.last):
         advice = "If that fit makes sense, start from it; if not, try other starts."
         return False, f"{_ending(m)}, at a poor local minimum. {other}. {advice}"
-    return True, f"{_good_news(m)} It is a local one. {other}."
+    return True, f"{news} It is a local one. {other}."
 
 
 def _began_close(m: Measurements) -> str:
     """A gap that is small beside the cost means little if it was not worked for."""
     if m.model or m.exact or m.gap <= m.rise(m.optimum, 0.02):
         return ""
-    began, best = m.first - m.optimum.cost, m.optimum.theta
-    if m.gap > began / 10:
-        gaps = f"only {rough(began)} above that, and ends {rough(m.gap)} above"
-        return f"But it began {gaps}. {_CONSTANT}"
-    # The whole fall may be that of the other weights.
+    if m.gap <= (began := m.first - m.optimum.cost) / 10:
+        return ""
+    gaps = f"only {rough(began)} above that, and ends {rough(m.gap)} above"
+    return f"But it began {gaps}. {_CONSTANT}"
+
+
+def _weights_differ(m: Measurements, share: float) -> str:
+    """A constant can make any gap a small share of the cost, but it moves no weight."""
+    best, floor = m.optimum.theta, m.optimum.cost
+    if m.model or m.exact or m.gap <= 1e-12 * abs(floor):
+        return ""
+    # A weight that belongs near 0 is measured by its start, or by the other weights.
+    usual = np.quantile(abs(best), 0.5, method="lower")
+    least = np.maximum(np.minimum(abs(m.start), 1) / 10, usual / 30)
     left = abs(m.end - best)
-    behind = (left > 10 * abs(m.end - m.start)) & (left > abs(best) / 2)
-    held_back = m.objective.at(np.where(behind, m.end, best)).cost
-    if not (behind.any() and held_back >= m.last - m.gap / 2):
+    shares = np.nan_to_num(left / np.maximum(abs(best), least))
+    # No loss is negative, so this may be a log-likelihood. There 0.5 is one deviation.
+    if shares.max() <= share and not (floor < 0 and m.gap > 0.5):
         return ""
-    j = np.argmax(behind * left)
-    here, there = rough(m.end.flat[j]), rough(best.flat[j])
+    j = shares.argmax()
+    stuck = left.flat[j] > 10 * abs(m.end - m.start).flat[j]
+    here, there = rough(m.end.flat[j], 3), rough(best.flat[j], 3)
     return (
-        f"But weight {j} has hardly left {here}, and a search takes it to {there}. "
-        f"Try another start. {_CONSTANT}"
-    )
-
-
-def _small_stake(m: Measurements) -> str:
-    """An intercept can make the cost so large that 0.1% of it hides every slope."""
-    if m.model or m.exact or m.end.size > SMALL:
-        return ""
-    singles = np.diag(m.optimum.theta.ravel()).reshape(-1, *m.end.shape)
-    costs = np.array([m.objective.at(single).cost for single in singles])
-    best = singles[np.nan_to_num(costs, nan=np.inf).argmin()]
-    # Beside features that are not centred, the intercept is not its best alone.
-    alone = minimize_scalar(lambda t: m.objective.at(t * best).cost, bounds=(0, 2))
-    gain = alone.fun - m.optimum.cost
-    if not 1e-6 * abs(m.optimum.cost) < gain < 100 * m.gap:
-        return ""
-    return (
-        f"But it ends {rough(m.gap)} above that, and with every weight but one set to "
-        f"0 the cost is only {rough(gain)} above. Try more steps. {_CONSTANT}"
+        f"But weight {j} {'has hardly left' if stuck else 'is'} {here}, and a search "
+        f"takes it to {there} and lowers the cost by {rough(m.gap)}. If that matters, "
+        "finish with gdlab.minimize(run.objective, gdlab.LBFGS(), run.theta)."
     )
 
 
