@@ -247,6 +247,11 @@ def test_a_target_of_ticks_is_told_its_cure(chapter, tick):
     assert set(names["model"].classes_) == {"no", "yes"}
 
 
+def test_a_strong_weight_is_not_taken_for_one_that_runs_away(chapter):
+    names = chapter(datasets.csv_path("penguins").read_bytes(), "sex", samples=60)
+    assert 0 < names["low"].loc["body_mass_g", "male"] < 0.006
+
+
 def test_a_weight_that_runs_away_in_some_samples_gets_no_interval(chapter):
     hours = np.linspace(0, 10, 60).round(2)
     passed = hours > 5

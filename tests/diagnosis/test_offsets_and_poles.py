@@ -281,7 +281,7 @@ def test_a_weight_left_behind_is_not_hidden_by_a_constant_and_the_others_fall():
         return 1e4 * (w[0] - 1) ** 2 + (w[1] - 3) ** 2 + 1e5
 
     found = diagnose(cost, GradientDescent(1e-5), [0.9, 0.5], max_steps=100)
-    assert found.verdict == "unknown"
+    assert found.causes == ["poor-scaling"]
     assert "weight 1 has hardly left 0.5" in found.summary
 
 
@@ -372,7 +372,8 @@ def test_a_dropped_constant_hides_no_wrong_weight(trouble):
         cost, start, top = counts_cost(1000, [0.03, 0.5], centre=20)
         run = minimize(cost, GradientDescent(1 / top), start, max_steps=3000)
     found = gdlab.diagnose(run)
-    assert found.verdict == "unknown"
+    assert found.causes == ([] if trouble == "bouncing" else ["collinear"])
+    assert found.verdict != "healthy"
     assert "a search takes it to" in found.summary
     finished = minimize(run.objective, gdlab.LBFGS(), run.theta)
     assert run.costs[-1] - finished.costs[-1] > 10
@@ -390,3 +391,26 @@ def test_a_plain_peak_on_large_counts_is_not_called_needless():
     assert (
         gdlab.diagnose(minimize(cost, gdlab.LBFGS(), [9, 6, 0, 0])).verdict == "healthy"
     )
+
+
+def logistic_loss(w, A, y):
+    return anp.mean(anp.logaddexp(0, A @ w) - y * (A @ w))
+
+
+def test_a_weight_that_belongs_at_zero_casts_no_doubt():
+    A = gdlab.add_intercept([-9, -2, -1, -0.2, 0.2, 1, 2, 30])
+    cost = Function(logistic_loss, data=(A, np.array([0, 0, 0, 1, 0, 1, 1, 1])))
+    found = gdlab.diagnose(minimize(cost, GradientDescent(0.1), [0, 0]))
+    assert (found.verdict, "But weight" in found.summary) == ("healthy", False)
+
+
+def test_batches_do_not_excuse_a_rare_features_weight():
+    rng = np.random.default_rng(0)
+    A = gdlab.add_intercept(np.c_[rng.normal(size=20_000), rng.random(20_000) < 0.002])
+    y = rng.random(20_000) < 1 / (1 + np.exp(-A @ [-0.6, 1, 1.4]))
+    method = GradientDescent(gdlab.ExponentialDecay(0.5, 300))
+    cost = Function(logistic_loss, data=(A, 1.0 * y))
+    run = minimize(cost, method, np.zeros(3), batch_size=200, max_steps=3000)
+    found = gdlab.diagnose(run, budget=np.inf)
+    assert found.verdict != "healthy"
+    assert "But weight 2" in found.summary

@@ -6,7 +6,7 @@ import numpy as np
 
 from gdlab.diagnosis.causes import CAUSES, ranked
 from gdlab.diagnosis.report import Diagnosis, rough
-from gdlab.diagnosis.runs import code_faults, cures, landscape, networks, steps
+from gdlab.diagnosis.runs import code_faults, cures, landscape, networks, steps, weights
 from gdlab.diagnosis.runs.budget import OutOfTimeError
 from gdlab.diagnosis.runs.measurements import FEW, Measurements
 from gdlab.diagnosis.runs.other_aims import other_aim
@@ -120,15 +120,24 @@ def _examine(m: Measurements, test: Tests) -> tuple[bool, str]:
         return False, f"{_ending(m)}. {_WALL}"
     if m.lost_in_rounding and not m.climbed:
         return False, f"{_ending(m)}. {_LOST}"
+    close = _certified(m) or (m.optimum.settled and _nearly_there(m))
+    astray = close and weights.errors(m).max() > 0.3
+    # If another valley is lower, the shape of this one is beside the point.
+    if (
+        astray
+        and landscape.lower_valley(m) is m.local
+        and test("poor-scaling", "collinear")
+    ):
+        return False, f"{_ending(m)}, which is near its least. {weights.furthest(m)}"
     if _certified(m):
         return _judge_minimum(m)
     if not (m.model or m.climbed or m.local.settled) and m.is_pit(m.best):
         return False, f"{_bad_news(m)} The cost may have none: look for a missing term."
     if _nearly_there(m):
         doubt = (
-            _began_close(m) or _weights_differ(m, 0.01) or "That may be close enough."
+            weights.furthest(m) if weights.are_off(m) else "That may be close enough."
         )
-        return False, f"{_bad_news(m)} {doubt}"
+        return False, f"{_bad_news(m)} {_began_close(m) or doubt}"
     if doubt := other_aim(m):
         return False, f"{_bad_news(m)} {doubt}"
     if _find_causes(m, test):
@@ -235,14 +244,14 @@ def _judge_minimum(m: Measurements) -> tuple[bool, str]:
             "cost is slightly lower still when it is larger and the others adapt. "
             "There may be no minimum, or the data may not pin that weight down."
         )
-    # Below 0 only the weights can tell. Batches keep small ones in motion, though.
-    share = 0.03 if m.optimum.cost < 0 else np.inf if m.batched else 0.1
-    if doubt := _began_close(m) or _weights_differ(m, share):
+    if doubt := _began_close(m):
         return False, f"{_good_news(m)} {doubt}"
-    news = f"{_good_news(m)} {_weights_differ(m, 0.01)}".strip()
+    is_near, news = not weights.are_off(m), _good_news(m)
+    if not is_near or weights.errors(m).max() > 0.03:
+        news += f" {weights.furthest(m)}"
     best = landscape.lower_valley(m)  # a cost may look convex only from close by
     if m.convex and best is m.best:
-        return True, news
+        return is_near, news
     if best is m.local and (j := landscape.switches_off(m)) is not None:
         return False, (
             f"{_ending(m)}. Weight {j} might as well be 0, and then another has no "
@@ -252,10 +261,10 @@ def _judge_minimum(m: Measurements) -> tuple[bool, str]:
     if m.is_pit(best):
         remark = "It is a local one: the formula has no bottom elsewhere, perhaps "
         remark += "across a pole, or at weights that your model does not allow."
-        return True, f"{news} {remark}"
+        return is_near, f"{news} {remark}"
     if best is m.local:
         remark = "It may be a local one, but no other start beat it."
-        return True, f"{news} {remark}"
+        return is_near, f"{news} {remark}"
     other = f"Another start reaches {rough(best.cost, 4)}"
     if m.end.size <= FEW:
         other += f", at [{', '.join(rough(w, 4) for w in best.theta.flat)}]"
@@ -266,7 +275,7 @@ def _judge_minimum(m: Measurements) -> tuple[bool, str]:
     if learnt_little or m.last - best.cost > 0.02 * abs(m.last):
         advice = "If that fit makes sense, start from it; if not, try other starts."
         return False, f"{_ending(m)}, at a poor local minimum. {other}. {advice}"
-    return True, f"{news} It is a local one. {other}."
+    return is_near, f"{news} It is a local one. {other}."
 
 
 def _began_close(m: Measurements) -> str:
@@ -277,29 +286,6 @@ def _began_close(m: Measurements) -> str:
         return ""
     gaps = f"only {rough(began)} above that, and ends {rough(m.gap)} above"
     return f"But it began {gaps}. {_CONSTANT}"
-
-
-def _weights_differ(m: Measurements, share: float) -> str:
-    """A constant can make any gap a small share of the cost, but it moves no weight."""
-    best, floor = m.optimum.theta, m.optimum.cost
-    if m.model or m.exact or m.gap <= 1e-12 * abs(floor):
-        return ""
-    # A weight that belongs near 0 is measured by its start, or by the other weights.
-    usual = np.quantile(abs(best), 0.5, method="lower")
-    least = np.maximum(np.minimum(abs(m.start), 1) / 10, usual / 30)
-    left = abs(m.end - best)
-    shares = np.nan_to_num(left / np.maximum(abs(best), least))
-    # No loss is negative, so this may be a log-likelihood. There 0.5 is one deviation.
-    if shares.max() <= share and not (floor < 0 and m.gap > 0.5):
-        return ""
-    j = shares.argmax()
-    stuck = left.flat[j] > 10 * abs(m.end - m.start).flat[j]
-    here, there = rough(m.end.flat[j], 3), rough(best.flat[j], 3)
-    return (
-        f"But weight {j} {'has hardly left' if stuck else 'is'} {here}, and a search "
-        f"takes it to {there} and lowers the cost by {rough(m.gap)}. If that matters, "
-        "finish with gdlab.minimize(run.objective, gdlab.LBFGS(), run.theta)."
-    )
 
 
 def _judge_progress(m: Measurements, test: Tests) -> tuple[bool, str]:
