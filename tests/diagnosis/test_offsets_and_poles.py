@@ -414,3 +414,25 @@ def test_batches_do_not_excuse_a_rare_features_weight():
     found = gdlab.diagnose(run, budget=np.inf)
     assert found.verdict != "healthy"
     assert "But weight 2" in found.summary
+
+
+def test_the_noise_of_batches_is_not_hidden_by_a_dropped_constant():
+    rng = np.random.default_rng(0)
+    A = gdlab.add_intercept(rng.normal(size=(400, 3)))
+    counts = rng.poisson(np.exp(A @ [5, 0.3, 0.03, 0]))
+    cost = Function(
+        lambda w, A, y: anp.mean(anp.exp(A @ w) - y * (A @ w)), data=(A, 1.0 * counts)
+    )
+    run = minimize(cost, gdlab.Adam(0.03), [5, 0, 0, 0], batch_size=8, max_steps=1000)
+    assert (
+        400 * (run.costs[-1] - minimize(cost, gdlab.LBFGS(), run.theta).costs[-1]) > 8
+    )
+    assert gdlab.diagnose(run, budget=np.inf).verdict != "healthy"
+
+
+def test_an_offset_does_not_hide_a_step_past_the_limit():
+    def energy(w):
+        return 1e-3 * anp.sum((w - 1) ** 2) - 76.4
+
+    found = diagnose(energy, GradientDescent(1010), [0.5, 1.2], max_steps=40)
+    assert found.causes == ["step-too-large"]

@@ -332,7 +332,8 @@ def collinear(m: Measurements) -> str:
         "nearly cancel each other, which makes a valley "
         f"{rough(abs(curvatures[-1] / curvatures[worst]))} times flatter than its "
         f"walls, even once scaled. Of the gap, {shares[flat].sum() / shares.sum():.0%} "
-        "lies along such valleys."
+        "lies along such valleys. If only the predictions matter, judge them on "
+        "validation rows: the rest of the fall may be a fit to the noise."
     )
 
 

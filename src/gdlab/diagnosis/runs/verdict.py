@@ -11,6 +11,7 @@ from gdlab.diagnosis.runs.budget import OutOfTimeError
 from gdlab.diagnosis.runs.measurements import FEW, Measurements
 from gdlab.diagnosis.runs.other_aims import other_aim
 from gdlab.diagnosis.runs.probes import size_of
+from gdlab.optimizers.lbfgs import LBFGS
 from gdlab.optimizers.newton import Newton
 from gdlab.run import Run
 
@@ -120,14 +121,7 @@ def _examine(m: Measurements, test: Tests) -> tuple[bool, str]:
         return False, f"{_ending(m)}. {_WALL}"
     if m.lost_in_rounding and not m.climbed:
         return False, f"{_ending(m)}. {_LOST}"
-    close = _certified(m) or (m.optimum.settled and _nearly_there(m))
-    astray = close and weights.errors(m).max() > 0.3
-    # If another valley is lower, the shape of this one is beside the point.
-    if (
-        astray
-        and landscape.lower_valley(m) is m.local
-        and test("poor-scaling", "collinear")
-    ):
+    if _astray(m, test):
         return False, f"{_ending(m)}, which is near its least. {weights.furthest(m)}"
     if _certified(m):
         return _judge_minimum(m)
@@ -144,6 +138,8 @@ def _examine(m: Measurements, test: Tests) -> tuple[bool, str]:
         return False, _bad_news(m) + _unequal_slopes(m)
     doubt = "No known cause fits. Try more steps"
     doubt += ", or less momentum." if hasattr(m.method, "momentum") else "."
+    if m.end.size <= FEW and not (m.corner or isinstance(m.method, LBFGS)):
+        doubt += " With so few weights, LBFGS() may be far quicker."
     if isinstance(m.method, Newton):
         doubt = "No known cause fits. Newton's method crawls where a cost has no "
         doubt += "curvature, as beyond Huber's threshold, so try LBFGS()."
@@ -226,6 +222,17 @@ def _nearly_there(m: Measurements) -> bool:
     # With many weights, the last of the fall is often a fit to the noise.
     rich = m.end.size > FEW and not (m.convex or m.batched)
     return rich and m.learned > 0.95 and m.gap < m.optimum.cost / 2
+
+
+def _astray(m: Measurements, test: Tests) -> bool:
+    """Look for a cause if the gap seems small, and yet the weights are far out."""
+    close = _certified(m) or (m.optimum.settled and _nearly_there(m))
+    if not (close and weights.errors(m).max() > 0.3):
+        return False
+    if landscape.lower_valley(m) is not m.local:
+        return False  # then the shape of this valley is beside the point
+    rose = m.last > m.first and not m.batched
+    return test(*["step-too-large"] * rose, "poor-scaling", "collinear")
 
 
 def _judge_minimum(m: Measurements) -> tuple[bool, str]:

@@ -28,18 +28,22 @@ def are_off(m: Measurements) -> bool:
     """Say whether the weights cast doubt on a gap that is a small share of the cost."""
     if m.model or m.exact or m.optimum.cost >= 0:
         return bool(errors(m).max() > 0.1)
-    # No loss is negative, so this may be a log-likelihood. There 0.5 is one deviation.
-    return bool(errors(m).max() > 0.03 or m.gap > 0.5)
+    # No loss is negative, so this may be a log-likelihood. Summed over the rows, that
+    # falls by 0.5 for each weight that is one standard error out.
+    summed = m.gap * (m.bare.n_examples or 1)
+    return bool(errors(m).max() > 0.03 or m.gap > 0.5 or summed > m.end.size / 2)
 
 
 def furthest(m: Measurements) -> str:
     """Return a sentence on the weight that is furthest out."""
-    j = errors(m).argmax()
+    shares = errors(m)
+    j, others = shares.argmax(), np.sum(shares > 0.03) - 1
+    more = f" Other weights that are over 3% out: {others}." * bool(others > 0)
     here, there = m.end.flat[j], m.optimum.theta.flat[j]
     stuck = abs(here - there) > 10 * np.ptp(m.run.path, axis=0).flat[j]
     return (
         f"But weight {j} {'has hardly left' if stuck else 'is'} {rough(here, 3)}, and "
         f"a search takes it to {rough(there, 3)} and lowers the cost by "
-        f"{rough(m.gap)}. If that matters, finish with "
+        f"{rough(m.gap)}.{more} If that matters, finish with "
         "gdlab.minimize(run.objective, gdlab.LBFGS(), run.theta)."
     )
