@@ -32,7 +32,7 @@ EXPECTED = {
     "untidy": (FULL, None),
     "scratch": (FULL, None),
     "partly": ("0,2,0,0,,2", None),
-    "edits-checks": ("0,2,4,0,,6", None),
+    "edits-checks": ("0,2,4,,,6", "was right until a later cell replaced it"),
     "=1+1": (NONE, "the file is empty"),
     "web-page": (NONE, "web page"),
     "cut-short": (NONE, "damaged"),

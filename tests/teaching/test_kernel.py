@@ -228,3 +228,11 @@ def test_a_right_function_beside_a_wrong_or_missing_one_is_reviewed(real):
     real.grade()
     assert "`half_square2` is a right answer" in real.rows["bob"]["status"]
     assert "`loss` is a right answer" in real.rows["007"]["status"]
+
+
+def test_a_later_helper_of_the_answers_name_and_inputs_is_reviewed(real):
+    helper = ["def half_square(r): return np.mean(r**2)"]
+    real.hand_in("in/bob.ipynb", real.work("bob", after=helper))
+    real.grade()
+    assert real.cells("bob", "half-square") == [""]
+    assert "was right until a later cell replaced it" in real.rows["bob"]["status"]

@@ -377,3 +377,10 @@ def test_a_mark_that_the_new_work_earns_needs_no_review(course):
     course.hand_in("in/al.ipynb")
     course.grade()
     assert course.cells("al", "half-square", "status") == ["8", "graded"]
+
+
+def test_a_blank_notebook_beside_the_real_one_is_passed_over(course):
+    course.hand_in("in/al_5_1001_hw.ipynb")
+    course.hand_in("in/al_5_1002_Untitled.ipynb", {"cells": []})
+    course.grade()
+    assert course.cells("al_5", "total", "status") == ["10", "graded"]

@@ -99,10 +99,8 @@ class Answer:
             return doubt(Doubt.SETTING, f"it may fail only when graded ({cause})")
         if not fitting and callable(self.key.solution):
             return doubt(Doubt.UNCLEAR, f"`{name}` is not a function")
-        # Only the student's own function, with fitting inputs, is surely a new attempt.
-        if (not _is_own(last.value, names) or isinstance(error, TypeError)) and any(
-            self._judge(definition, names, self.key)[0] for definition in earlier[:20]
-        ):
+        # Even a function with the same inputs may be a helper for another exercise.
+        if any(self._judge(before, names, self.key)[0] for before in earlier[:20]):
             words = f"`{name}` was right until a later cell replaced it"
             return doubt(Doubt.UNCLEAR, words)
         return verdict, None

@@ -33,6 +33,14 @@ class File:
         except ValueError:
             return False
 
+    @cached_property
+    def is_blank(self) -> bool:
+        """Whether it is a notebook with nothing in it, as a stray Untitled is."""
+        try:
+            return not any(cell.text.strip() for cell in self.notebook().cells)
+        except ValueError:
+            return False
+
     def notebook(self) -> Notebook:
         return parse_notebook(self._read())
 

@@ -95,7 +95,8 @@ def _split(submission: Submission) -> list[Attempt]:
     """Return an attempt for each notebook, with the other files beside it."""
     files, attempts = submission.files, list[Attempt]()
     beside = {str(f.path): f.fingerprint for f in files if not f.is_notebook}
-    for file in [f for f in files if f.is_notebook] or list(files)[:1]:
+    notebooks = [f for f in files if f.is_notebook]
+    for file in [f for f in notebooks if not f.is_blank] or notebooks or [*files][:1]:
         name = str(file.path)
         own = {name: file.fingerprint} | beside
         new = Attempt(submission.student, 0, name * file.is_notebook, own, files[file])

@@ -215,7 +215,10 @@ def _overtaken_entries(
         holds = earned == mark or _is_as_written(row, typed, e.id)
         if is_stale(typed.column, row.counted) and not holds:
             words = "your mark was entered for other work"
-            words += " (its answer, or other prose or files, changed)" * (not e.answer)
+            if not e.answer and row.counted and e.id in row.counted.written:
+                words += " (its answer, or other prose or files, changed)"
+            elif not e.answer:
+                words += " (nothing is under its heading, so look in the new work)"
             words += "" if earned is None else f" (this earns {earned:g})"
             yield Reason(Doubt.NEW_WORK, words, e.id), ""
         elif earned and earned > mark and gain(typed.column, e) > 0:
