@@ -104,8 +104,7 @@ def _doubt_other_numbers(found: Findings, notebook: Notebook, copy: Copy) -> Non
     for name, verdict in found.verdicts.items():
         if verdict.status == "wrong" and notebook.changes(copy.given.get(name, {})):
             words = "the notebook's given numbers are not this handout's"
-            found.reasons.append(Reason(Doubt.UNCLEAR, words, name))
-            found.verdicts[name] = Verdict("review", f"To be reviewed: {words}.")
+            _review(found, name, words)
 
 
 def _doubt_unrun_answers(found: Findings, notebook: Notebook, handout: Handout) -> None:
@@ -115,8 +114,12 @@ def _doubt_unrun_answers(found: Findings, notebook: Notebook, handout: Handout) 
         )
         if untried and notebook.defines_in_prose(e):
             words = f"`{e.answer}` is defined in a text cell, which is not run"
-            found.reasons.append(Reason(Doubt.UNCLEAR, words, e.id))
-            found.verdicts[e.id] = Verdict("review", f"To be reviewed: {words}.")
+            _review(found, e.id, words)
+
+
+def _review(found: Findings, exercise: str, words: str) -> None:
+    found.reasons.append(Reason(Doubt.UNCLEAR, words, exercise))
+    found.verdicts[exercise] = Verdict("review", f"To be reviewed: {words}.")
 
 
 def _read_report(path: Path) -> Findings:
